@@ -1,0 +1,248 @@
+//! Look-ups in a collection. They need no lock, and work during a crawl.
+
+use std::io::{self, BufRead, Read};
+
+use fingerpost_document::{MAX_DECODED, decode_content};
+use fingerpost_model::{Capture, CrawlId, CrawlStart, JobKind, Outcome, Place, Work, index_key};
+use fingerpost_warc_writer::http::{Head, Payload};
+use jiff::Timestamp;
+use url::Url;
+
+use crate::{
+    Collection, Entry, Error, Note, WorkEntry,
+    catalogue::{Catalogue, CrawlEntry, CrawlEvent, keys},
+    error::Result,
+    write::crawl_of,
+};
+
+/// What a collection held when it was opened.
+pub struct Archive {
+    pub(crate) collection: Collection,
+    pub(crate) catalogue: Catalogue,
+}
+
+/// One crawl, over all its runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CrawlInfo {
+    /// Its id.
+    pub id: CrawlId,
+    /// The name of its job.
+    pub job: String,
+    /// Its policy.
+    pub kind: JobKind,
+    /// Whether it checks again what the job held before.
+    pub recrawl: bool,
+    /// When its first run began.
+    pub started: Timestamp,
+    /// When and how its latest run ended. `None` while it runs, or if it was killed.
+    pub ended: Option<(Timestamp, Outcome)>,
+    latest_start: Place,
+}
+
+impl CrawlInfo {
+    /// Whether nothing is left to fetch.
+    pub fn is_finished(&self) -> bool {
+        matches!(self.ended, Some((_, Outcome::Finished)))
+    }
+}
+
+impl Collection {
+    /// Opens it for look-ups.
+    pub fn archive(&self) -> Result<Archive> {
+        Ok(Archive { collection: self.clone(), catalogue: Catalogue::complete(self)? })
+    }
+}
+
+impl Archive {
+    /// The collection.
+    pub fn collection(&self) -> &Collection {
+        &self.collection
+    }
+
+    /// Every crawl, oldest first.
+    pub fn crawls(&self) -> Result<Vec<CrawlInfo>> {
+        let mut crawls: Vec<CrawlInfo> = Vec::new();
+        for entry in self.catalogue.entries::<CrawlEntry>(keys::CRAWLS) {
+            let CrawlEntry { crawl: id, time, event } = entry?;
+            match (event, crawls.last_mut().filter(|known| known.id == id)) {
+                (CrawlEvent::Start { place, .. }, Some(known)) => (known.latest_start, known.ended) = (place, None),
+                (CrawlEvent::Start { job, kind, recrawl, place }, None) => {
+                    crawls.push(CrawlInfo { id, job, kind, recrawl, started: time, ended: None, latest_start: place });
+                }
+                (CrawlEvent::End(outcome), known) => {
+                    known.into_iter().for_each(|known| known.ended = Some((time, outcome)))
+                }
+            }
+        }
+        Ok(crawls)
+    }
+
+    /// The seeds and settings of a crawl's latest run.
+    pub fn start_of(&self, crawl: &CrawlInfo) -> Result<CrawlStart> {
+        match self.collection.note_at(&crawl.latest_start.file, crawl.latest_start.offset)? {
+            Note::CrawlStart(start) => Ok(*start),
+            _ => Err(self.misplaced(&crawl.latest_start)),
+        }
+    }
+
+    fn misplaced(&self, place: &Place) -> Error {
+        self.collection.damaged(&place.file, place.offset, "another record stands here")
+    }
+
+    /// Every attempt at every URL: URL by URL, and each one's oldest first.
+    pub fn entries(&self) -> impl Iterator<Item = Result<Entry>> {
+        self.catalogue.entries(keys::CAPTURES)
+    }
+
+    /// As [`Self::entries`], for the URLs that start with `prefix`, under either scheme.
+    pub fn entries_under(&self, prefix: &str) -> impl Iterator<Item = Result<Entry>> + use<'_> {
+        let written = prefix.split_once("://").map_or(prefix, |(_, rest)| rest);
+        let parsed = Url::parse(&if written == prefix { format!("http://{prefix}") } else { prefix.to_owned() }).ok();
+        let parsed = parsed.filter(|_| written.contains('/'));
+        // Index keys are lossy, so they only narrow the search to the last whole folder.
+        let key =
+            parsed.as_ref().and_then(|url| url.join(".").ok()).map(|folder| index_key(&folder)).unwrap_or_default();
+        let wanted = parsed.map_or_else(|| written.to_lowercase(), |url| url[url::Position::BeforeHost..].to_owned());
+        let is_wanted = move |entry: &Entry| entry.url()[url::Position::BeforeHost..].starts_with(&wanted);
+        self.catalogue
+            .entries(&format!("{}{key}", keys::CAPTURES))
+            .filter(move |entry| entry.as_ref().map_or(true, &is_wanted))
+    }
+
+    /// Every attempt at exactly `url`, with any `Accept`, oldest first.
+    pub fn history(&self, url: &Url) -> Result<Vec<Entry>> {
+        let mut entries: Vec<Entry> = self.catalogue.entries(&keys::url(url)).collect::<Result<_>>()?;
+        entries.sort_by_key(|entry| entry.fetch.time);
+        Ok(entries)
+    }
+
+    pub(crate) fn entry_at(&self, url: &Url, time: Timestamp) -> Result<Entry> {
+        let held_then = |entry: &Entry| entry.fetch.time == time && entry.response_offset.is_some();
+        self.history(url)?.into_iter().find(held_then).ok_or_else(|| Error::NoOriginal(url.clone()))
+    }
+
+    /// The capture of an entry, with its links and stamp.
+    pub fn capture(&self, entry: &Entry) -> Result<Capture> {
+        match entry.note_offset {
+            Some(offset) => self.capture_at(&Place { file: entry.file.clone(), offset }),
+            None => Ok(Capture { fetch: entry.fetch.clone(), head: Default::default(), payload: None }),
+        }
+    }
+
+    /// The capture whose note is at `place`.
+    pub fn capture_at(&self, place: &Place) -> Result<Capture> {
+        match self.inherit(self.collection.note_at(&place.file, place.offset)?)? {
+            Note::Capture { capture, .. } => Ok(*capture),
+            _ => Err(self.misplaced(place)),
+        }
+    }
+
+    /// Fills in the analysis that a revisit's note leaves out.
+    fn inherit(&self, mut note: Note) -> Result<Note> {
+        if let Note::Capture { capture, inherits: Some(time), .. } = &mut note
+            && *time < capture.fetch.time
+        {
+            capture.payload = self.capture(&self.entry_at(capture.url(), *time)?)?.payload;
+        }
+        Ok(note)
+    }
+
+    /// The head of an entry's response.
+    pub fn head(&self, entry: &Entry) -> Result<Head> {
+        let offset = entry.response_offset.ok_or_else(|| Error::NoOriginal(entry.url().clone()))?;
+        let mut head = None;
+        // Giving up after the head spares reading a large body.
+        let read = self.collection.record_at(&entry.file, offset, |_, block| {
+            head = Head::read(block)?;
+            Err::<(), _>(io::Error::other("it holds no HTTP response"))
+        });
+        head.ok_or_else(|| read.err().unwrap_or_else(|| Error::NoOriginal(entry.url().clone())))
+    }
+
+    /// The entry whose record holds the payload of `entry`: itself, unless it is a revisit.
+    pub fn holder(&self, entry: &Entry) -> Result<Entry> {
+        entry
+            .original
+            .as_ref()
+            .map_or_else(|| Ok(entry.clone()), |original| self.entry_at(&original.url, original.time))
+    }
+
+    /// Hands the decoded payload of an entry, and the head that describes it, to `use_payload`.
+    /// The outer error is the archive's; the inner is what `use_payload` returned, from an undamaged record.
+    pub fn with_payload<T>(
+        &self,
+        entry: &Entry,
+        use_payload: impl FnOnce(&Head, &mut dyn BufRead) -> io::Result<T>,
+    ) -> Result<io::Result<T>> {
+        let holder = self.holder(entry)?;
+        let has_own_head =
+            entry.original.is_some() && entry.fetch.response.as_ref().is_some_and(|response| !response.not_modified);
+        let own_head = has_own_head.then(|| self.head(entry).ok()).flatten();
+        let offset = holder.response_offset.ok_or_else(|| Error::NoOriginal(entry.url().clone()))?;
+        let record = self.collection.record_at(&holder.file, offset, |_, block| {
+            let stored_head = Head::read(block)?.ok_or_else(|| io::Error::other("it holds no HTTP response"))?;
+            let head = own_head.as_ref().unwrap_or(&stored_head);
+            let payload = Box::new(Payload::new(block, stored_head.framing())?);
+            let decoded = decode_content(payload, &head.all("content-encoding").collect::<Vec<_>>().join(","));
+            Ok(decoded.and_then(|mut decoded| use_payload(head, &mut decoded)))
+        });
+        Ok(record?.block)
+    }
+
+    /// The head and decoded payload of an entry; `None` if it cannot be decoded or is too large to parse.
+    pub fn payload(&self, entry: &Entry) -> Result<Option<(Head, Vec<u8>)>> {
+        let read = self.with_payload(entry, |head, payload| {
+            let mut bytes = Vec::new();
+            payload.take(MAX_DECODED + 1).read_to_end(&mut bytes).map(|_| (head.clone(), bytes))
+        });
+        Ok(read?.ok().filter(|(_, bytes)| bytes.len() as u64 <= MAX_DECODED))
+    }
+
+    /// Every verdict on the work called `id`, oldest first.
+    pub fn verdicts_on(&self, id: &str) -> Result<Vec<WorkEntry>> {
+        self.catalogue.entries(&(keys::work(id) + "\t")).collect()
+    }
+
+    /// Every verdict: work by work, and each one's oldest first.
+    pub fn verdicts(&self) -> impl Iterator<Item = Result<WorkEntry>> {
+        self.catalogue.entries(keys::WORKS)
+    }
+
+    /// A verdict with its evidence.
+    pub fn work(&self, entry: &WorkEntry) -> Result<Work> {
+        match self.collection.note_at(&entry.place.file, entry.place.offset)? {
+            Note::Work(work) => Ok(*work),
+            _ => Err(self.misplaced(&entry.place)),
+        }
+    }
+
+    /// Whether the archive reaches as far as `place`.
+    pub fn reaches(&self, place: &Place) -> bool {
+        std::fs::metadata(self.collection.archive_folder().join(&*place.file))
+            .is_ok_and(|file| file.len() >= place.offset)
+    }
+
+    /// Hands each note of a crawl after `from` to `each`, in the order written, with the place where it starts.
+    /// Damaged records are passed over, so that what they held is fetched again. Returns the place reached.
+    pub fn replay<E: From<Error>>(
+        &self,
+        crawl: &CrawlId,
+        from: Option<&Place>,
+        mut each: impl FnMut(Note, Place) -> Result<(), E>,
+    ) -> Result<Option<Place>, E> {
+        let mut files: Vec<String> = self.collection.warc_files()?.into_iter().map(|(name, _)| name).collect();
+        let serial = |name: &str| name.rsplit('-').next().map(str::to_owned);
+        files.retain(|name| crawl_of(name) == *crawl && from.is_none_or(|from| serial(name) >= serial(&from.file)));
+        files.sort_by_key(|name| serial(name));
+        let mut reached = from.cloned();
+        for name in files {
+            let offset = from.filter(|from| *from.file == name).map_or(0, |from| from.offset);
+            for noted in self.collection.scan(&name, offset)?.flatten() {
+                let Ok(note) = self.inherit(noted.note) else { continue };
+                reached = Some(Place { file: noted.file.clone(), offset: noted.span.end() });
+                each(note, Place { file: noted.file, offset: noted.span.offset })?;
+            }
+        }
+        Ok(reached)
+    }
+}

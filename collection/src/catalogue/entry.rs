@@ -1,0 +1,98 @@
+//! What the catalogue holds: a line for each capture, verdict, and start or end of a crawl.
+
+use std::sync::Arc;
+
+use fingerpost_model::{CrawlId, Fetch, JobKind, Outcome, Place, Verdict};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::Original;
+
+/// One attempt at one URL, and where its records are.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    /// The crawl that made it.
+    pub crawl: CrawlId,
+    /// What was asked for and what came of it.
+    pub fetch: Fetch,
+    /// The WARC file.
+    pub file: Arc<str>,
+    /// The offset of its response or revisit record, if it has one.
+    pub response_offset: Option<u64>,
+    pub(crate) note_offset: Option<u64>,
+    /// For a revisit, where its payload is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub original: Option<Original>,
+}
+
+impl Entry {
+    /// The URL that was requested.
+    pub fn url(&self) -> &Url {
+        self.fetch.request.url()
+    }
+
+    /// Whether two entries asked for the same URL with the same `Accept`.
+    pub fn has_same_target(&self, other: &Self) -> bool {
+        self.url() == other.url() && self.fetch.request.target.accept == other.fetch.request.target.accept
+    }
+}
+
+/// One crawl's verdict on one work, and where its record is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WorkEntry {
+    /// The work's identifier.
+    pub id: String,
+    /// The crawl.
+    pub crawl: CrawlId,
+    /// When the verdict was given.
+    pub time: Timestamp,
+    /// The verdict.
+    pub verdict: Verdict,
+    /// The landing page.
+    pub landing_page: Option<Url>,
+    /// The title.
+    pub title: Option<String>,
+    pub(crate) aliases: Vec<String>,
+    pub(crate) place: Place,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct CrawlEntry {
+    pub(crate) crawl: CrawlId,
+    pub(crate) time: Timestamp,
+    pub(crate) event: CrawlEvent,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum CrawlEvent {
+    Start { job: String, kind: JobKind, recrawl: bool, place: Place },
+    End(Outcome),
+}
+
+/// The keys that lines sort by. A tab and the time follow each, and then a tab and the entry.
+pub(crate) mod keys {
+    use fingerpost_model::{CrawlId, index_key};
+    use url::Url;
+
+    pub(crate) const CRAWLS: &str = "c ";
+    pub(crate) const CAPTURES: &str = "u ";
+    pub(crate) const WORKS: &str = "w ";
+
+    pub(crate) fn crawl(crawl: &CrawlId) -> String {
+        format!("{CRAWLS}{crawl}")
+    }
+
+    pub(crate) fn work(id: &str) -> String {
+        format!("{WORKS}{}", id.replace(char::is_control, " "))
+    }
+
+    /// What the keys of all captures of `url` start with. The `Accept` value follows.
+    pub(crate) fn url(url: &Url) -> String {
+        with_index_key(&index_key(url), url)
+    }
+
+    pub(crate) fn with_index_key(index_key: &str, url: &Url) -> String {
+        format!("{CAPTURES}{index_key} {url} ")
+    }
+}

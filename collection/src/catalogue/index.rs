@@ -1,0 +1,124 @@
+//! Gathers the catalogue lines and CDXJ lines of WARC files.
+
+use std::{io, path::Path};
+
+use fingerpost_model::{CrawlId, Place, index_key};
+use fingerpost_warc_writer::{CdxjLine, warc_date};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Catalogue, CrawlEntry, CrawlEvent, Entry, Sorter, WorkEntry, keys, sorter::Lines};
+use crate::{
+    Collection, Note,
+    error::{At, Result},
+    publish,
+    scan::Noted,
+    write::crawl_of,
+};
+
+pub(crate) struct FileIndex {
+    catalogue: Sorter,
+    cdxj: Sorter,
+}
+
+impl FileIndex {
+    pub(crate) fn new(scratch: &Path) -> Self {
+        Self { catalogue: Sorter::new(scratch), cdxj: Sorter::new(scratch) }
+    }
+
+    /// Takes in every whole capture of a file. Returns whether the file is undamaged.
+    pub(crate) fn scan(&mut self, collection: &Collection, warc: &str) -> Result<bool> {
+        let (mut is_whole, crawl) = (true, crawl_of(warc));
+        for noted in collection.scan(warc, 0)? {
+            match noted {
+                Ok(noted) => self.add(&crawl, &noted).at("index", &collection.archive_folder().join(warc))?,
+                Err(_) => is_whole = false,
+            }
+        }
+        Ok(is_whole)
+    }
+
+    fn push(&mut self, key: String, time: Timestamp, entry: &impl Serialize) -> io::Result<()> {
+        self.catalogue.push(format!("{key}\t{}\t{}", warc_date(time), serde_json::to_string(entry)?))
+    }
+
+    pub(crate) fn add(&mut self, crawl: &CrawlId, noted: &Noted) -> io::Result<()> {
+        let (crawl, time, place) =
+            (crawl.clone(), noted.time, Place { file: noted.file.clone(), offset: noted.span.offset });
+        match &noted.note {
+            Note::CrawlStart(start) => {
+                let event =
+                    CrawlEvent::Start { job: start.job.clone(), kind: start.kind, recrawl: start.recrawl, place };
+                self.push(keys::crawl(&crawl), time, &CrawlEntry { crawl, time: start.time, event })
+            }
+            Note::CrawlEnd(end) => self.push(
+                keys::crawl(&crawl),
+                time,
+                &CrawlEntry { crawl, time: end.time, event: CrawlEvent::End(end.outcome) },
+            ),
+            Note::Work(work) => {
+                let (id, aliases, title) = (work.id.clone(), work.aliases.clone(), work.citation.title.clone());
+                let entry = WorkEntry {
+                    id,
+                    crawl,
+                    time,
+                    verdict: work.verdict,
+                    landing_page: work.landing_page.clone(),
+                    title,
+                    aliases,
+                    place,
+                };
+                self.push(keys::work(&work.id), time, &entry)
+            }
+            Note::Capture { capture, original, .. } => {
+                let (fetch, url) = (&capture.fetch, capture.url());
+                let key = index_key(url);
+                // pywb would replay a 304 revisit as an empty 304.
+                let replayable = fetch.response.as_ref().filter(|response| !response.not_modified);
+                if let (Some(response), Some(span)) = (replayable, noted.response) {
+                    let mime = if original.is_some() {
+                        "warc/revisit"
+                    } else {
+                        response.media_type.as_deref().unwrap_or("unk")
+                    };
+                    let (digest, status) = (&response.digest.to_string(), response.status);
+                    let line = CdxjLine {
+                        key: &key,
+                        time: fetch.time,
+                        url: url.as_str(),
+                        mime,
+                        status,
+                        digest,
+                        filename: &noted.file,
+                        span,
+                    };
+                    self.cdxj.push(line.to_string())?;
+                }
+                let response_offset = noted.response.map(|span| span.offset);
+                let note_offset = (noted.span.length > 0).then_some(place.offset);
+                let entry = Entry {
+                    crawl,
+                    fetch: fetch.clone(),
+                    file: place.file,
+                    response_offset,
+                    note_offset,
+                    original: original.clone(),
+                };
+                let accept = fetch.request.target.accept.as_deref().unwrap_or_default();
+                self.push(keys::with_index_key(&key, url) + accept, fetch.time, &entry)
+            }
+        }
+    }
+
+    /// The catalogue lines and the CDXJ lines, sorted.
+    pub(crate) fn into_lines(self) -> (Lines<'static>, Lines<'static>) {
+        (self.catalogue.sorted(), self.cdxj.sorted())
+    }
+
+    /// Stores the index of a closed file, and its run unless the catalogue covers it already.
+    pub(crate) fn publish(self, collection: &Collection, warc: &str, is_catalogued: bool) -> Result<()> {
+        let (catalogue, mut cdxj) = self.into_lines();
+        publish(&collection.index_path(warc), |file| cdxj.try_for_each(|line| writeln!(file, "{}", line?)))?;
+        if is_catalogued { Ok(()) } else { Catalogue::add(&collection.catalogue_folder(), warc, catalogue) }
+    }
+}

@@ -1,0 +1,133 @@
+//! One file of the catalogue: a line that names the WARC files it covers, sorted lines, and a closing line.
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, BufWriter, Read, Write},
+    os::unix::fs::FileExt,
+    path::Path,
+};
+
+use fingerpost_model::Digest;
+
+use super::sorter::Lines;
+use crate::{error::Result, publish};
+
+/// Runs that start otherwise are of another version, and are rebuilt.
+const OPENING: &str = "fingerpost catalogue 1 ";
+const CLOSING: &str = "~end\n";
+
+pub(super) struct Run {
+    file: File,
+    pub(super) files: Vec<String>,
+    /// The sorted lines lie from here to `length`.
+    start: u64,
+    pub(super) length: u64,
+}
+
+/// Reads a stretch of a file without moving its cursor, so that look-ups can share it.
+struct Stretch<'a> {
+    file: &'a File,
+    from: u64,
+    to: u64,
+}
+
+impl Read for Stretch<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let wanted = self.to.saturating_sub(self.from).min(buffer.len() as u64) as usize;
+        let count = self.file.read_at(&mut buffer[..wanted], self.from)?;
+        self.from += count as u64;
+        Ok(count)
+    }
+}
+
+fn write(file: &mut dyn Write, files: &[String], mut lines: Lines<'_>) -> io::Result<()> {
+    writeln!(file, "{OPENING}{}", serde_json::to_string(files)?)?;
+    lines.try_for_each(|line| writeln!(file, "{}", line?))?;
+    file.write_all(CLOSING.as_bytes())
+}
+
+impl Run {
+    pub(super) fn name(files: &[String]) -> String {
+        format!("{}.run", &Digest::of(files.join("\n")).hex()[..16])
+    }
+
+    pub(super) fn publish(folder: &Path, files: &[String], lines: Lines<'_>) -> Result<()> {
+        publish(&folder.join(Self::name(files)), |file| write(file, files, lines))
+    }
+
+    /// A run that lasts only as long as this value.
+    pub(super) fn passing(files: Vec<String>, lines: Lines<'_>) -> io::Result<Self> {
+        let mut file = BufWriter::new(tempfile::tempfile()?);
+        write(&mut file, &files, lines)?;
+        Self::of(file.into_inner()?).ok_or_else(|| io::ErrorKind::InvalidData.into())
+    }
+
+    /// `None` unless the file is a whole run of this version.
+    pub(super) fn open(path: &Path) -> Option<Self> {
+        Self::of(File::open(path).ok()?).filter(|run| path.ends_with(Self::name(&run.files)))
+    }
+
+    fn of(file: File) -> Option<Self> {
+        let length = file.metadata().ok()?.len().checked_sub(CLOSING.len() as u64)?;
+        let (mut first, mut last) = (String::new(), [0; CLOSING.len()]);
+        file.read_exact_at(&mut last, length).ok().filter(|()| last == CLOSING.as_bytes())?;
+        BufReader::new(Stretch { file: &file, from: 0, to: length }).read_line(&mut first).ok()?;
+        let files = serde_json::from_str(first.strip_prefix(OPENING)?).ok()?;
+        Some(Self { file, files, start: first.len() as u64, length })
+    }
+
+    fn from(&self, offset: u64, buffer: usize) -> BufReader<Stretch<'_>> {
+        BufReader::with_capacity(buffer, Stretch { file: &self.file, from: offset, to: self.length })
+    }
+
+    /// The start of a line that is at most a few lines before the first one not less than `prefix`.
+    fn bisect(&self, prefix: &str) -> io::Result<u64> {
+        let (mut low, mut high) = (self.start, self.length);
+        while high - low > 4096 {
+            let middle = low + (high - low) / 2;
+            let (mut reader, mut line) = (self.from(middle, 2048), Vec::new());
+            let line_start = middle + reader.skip_until(b'\n')? as u64;
+            reader.read_until(b'\n', &mut line)?;
+            if line_start < high && !line.is_empty() && line.as_slice() < prefix.as_bytes() {
+                low = line_start
+            } else {
+                high = middle
+            }
+        }
+        Ok(low)
+    }
+
+    /// The lines that start with `prefix`.
+    pub(super) fn lines(&self, prefix: &str) -> Lines<'_> {
+        let (low, high) = (prefix.to_owned(), prefix.to_owned());
+        match self.bisect(prefix) {
+            Err(error) => Box::new(std::iter::once(Err(error))),
+            Ok(offset) => {
+                let lines = self
+                    .from(offset, 16 << 10)
+                    .lines()
+                    .skip_while(move |line| line.as_ref().is_ok_and(|line| *line < low));
+                Box::new(lines.take_while(move |line| line.as_ref().map_or(true, |line| line.starts_with(&high))))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bisection_finds_exactly_the_lines_with_a_prefix() {
+        let mut rng = fastrand::Rng::with_seed(6);
+        let mut lines: Vec<String> =
+            (0..3000).map(|_| format!("{} {}", rng.u16(..999), "é".repeat(1 << rng.u8(..13)))).collect();
+        lines.sort();
+        let run = Run::passing(Vec::new(), Box::new(lines.iter().cloned().map(Ok))).unwrap();
+        for prefix in (0..1000).step_by(7).map(|number| format!("{number} ")).chain(["".into(), "9".into(), "z".into()])
+        {
+            let expected = lines.iter().filter(|line| line.starts_with(&prefix)).cloned();
+            assert!(run.lines(&prefix).map(Result::unwrap).eq(expected), "{prefix}");
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Being the one writer of a collection, and mending what the last one left.
+
+use std::{
+    collections::HashSet,
+    fs::{self, File, TryLockError},
+    io::{self, Seek, SeekFrom},
+    path::PathBuf,
+    time::Duration,
+};
+
+use fingerpost_warc_writer::{OPEN_SUFFIX, WarcFile, sync_folder};
+
+use crate::{
+    Collection, Error,
+    catalogue::{Catalogue, FileIndex},
+    error::{At, Result},
+    folder::file_names,
+    publish,
+};
+
+/// The right to write to a collection. It is a lock that dies with its process.
+#[derive(Debug)]
+pub struct Custody {
+    collection: Collection,
+    _lock: File,
+}
+
+impl Collection {
+    fn lock_path(&self) -> PathBuf {
+        self.root.join(".lock")
+    }
+
+    /// Becomes the collection's one writer.
+    pub fn take_custody(&self) -> Result<Custody> {
+        let path = self.lock_path();
+        let lock = File::options().create(true).append(true).open(&path).at("write", &path)?;
+        // A reader that is asking `has_writer` holds the lock for an instant.
+        for _ in 0..20 {
+            match lock.try_lock() {
+                Ok(()) => return Ok(Custody { collection: self.clone(), _lock: lock }),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
+                Err(TryLockError::Error(cause)) => return Err(cause).at("lock", &path),
+            }
+        }
+        Err(Error::Locked(self.root.clone()))
+    }
+
+    /// Whether some process has custody now.
+    pub fn has_writer(&self) -> bool {
+        File::open(self.lock_path()).is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+}
+
+impl Custody {
+    /// The collection.
+    pub fn collection(&self) -> &Collection {
+        &self.collection
+    }
+
+    /// A folder on the collection's own disk for nameless temporary files.
+    pub fn scratch_folder(&self) -> Result<PathBuf> {
+        let folder = self.collection.state_folder();
+        fs::create_dir_all(&folder).at("create", &folder)?;
+        Ok(folder)
+    }
+
+    /// Closes files that were left open, and enters and indexes those that were not yet. Each step can itself be
+    /// killed and done again. Returns a sentence for each thing that an operator should know of.
+    pub fn recover(&self) -> Result<Vec<String>> {
+        let collection = &self.collection;
+        let mut told = Vec::new();
+        for (name, _) in collection.warc_files()?.iter().filter(|(_, is_open)| *is_open) {
+            told.extend(self.mend(name)?);
+        }
+        let entered: HashSet<String> = collection.ledger()?.into_iter().flatten().map(|(name, _)| name).collect();
+        let catalogue = Catalogue::stored(collection)?;
+        let catalogued = catalogue.files();
+        for (name, _) in collection.warc_files()? {
+            let is_catalogued = catalogued.contains(name.as_str());
+            if is_catalogued && entered.contains(&name) && collection.index_path(&name).exists() {
+                continue;
+            }
+            let mut index = FileIndex::new(&self.scratch_folder()?);
+            if !index.scan(collection, &name)? {
+                told.push(format!(
+                    "archive/{name} is damaged, and only its whole records are indexed; run `fingerpost verify`"
+                ));
+            } else if !entered.contains(&name) {
+                collection.enter_in_ledger(&name, collection.file_digest(&name)?)?;
+                told.extend(
+                    is_catalogued.then(|| format!("archive/{name} was not in the ledger, and is entered as it is now")),
+                );
+            }
+            index.publish(collection, &name, is_catalogued)?;
+        }
+        Catalogue::stored(collection)?.tidy()?;
+        Ok(told)
+    }
+
+    /// Cuts an open file after its last whole capture, and closes it. What is cut off is set aside first.
+    fn mend(&self, name: &str) -> Result<Option<String>> {
+        let folder = self.collection.archive_folder();
+        let path = folder.join(format!("{name}{OPEN_SUFFIX}"));
+        let mut scan = self.collection.scan(name, 0)?;
+        while let Some(Ok(_)) = scan.next() {}
+        let whole = scan.pairing.whole_until;
+        let torn = fs::metadata(&path).at("read", &path)?.len() - whole;
+        let mut told = None;
+        if torn > 0 {
+            let kept = (1..).map(|count| format!("set-aside/{name}.at-{whole}.{count}.torn"));
+            let kept = kept.into_iter().find(|kept| !self.collection.root.join(kept).exists()).unwrap_or_default();
+            publish(&self.collection.root.join(&kept), |copy| {
+                let mut file = File::open(&path)?;
+                file.seek(SeekFrom::Start(whole))?;
+                io::copy(&mut file, copy).map(drop)
+            })?;
+            File::options().write(true).open(&path).and_then(|file| file.set_len(whole)).at("shorten", &path)?;
+            told = Some(format!("archive/{name} ended inside a capture; its last {torn} bytes are kept in {kept}"));
+        }
+        let closed = if whole == 0 {
+            fs::remove_file(&path).and_then(|()| sync_folder(&folder))
+        } else {
+            WarcFile::seal(&folder, name)
+        };
+        closed.at("close", &path)?;
+        Ok(told)
+    }
+
+    /// Makes the indexes and the catalogue anew from the WARC files. The ledger is never shortened.
+    pub fn reindex(&self) -> Result<Vec<String>> {
+        let collection = &self.collection;
+        for (folder, suffix) in [(collection.catalogue_folder(), ""), (collection.root.join("indexes"), ".cdxj")] {
+            for name in file_names(&folder)?.iter().filter(|name| name.ends_with(suffix)) {
+                fs::remove_file(folder.join(name)).at("remove", &folder.join(name))?;
+            }
+        }
+        let mut told = self.recover()?;
+        let lost = collection
+            .ledger()?
+            .into_iter()
+            .flatten()
+            .filter(|(name, _)| !collection.archive_folder().join(name).exists());
+        told.extend(
+            lost.map(|(name, _)| format!("archive/{name} is in the ledger but missing; restore it from a copy")),
+        );
+        Ok(told)
+    }
+}

@@ -1,0 +1,153 @@
+//! One row for each work, over all its names and crawls.
+
+use std::collections::{HashMap, HashSet};
+
+use fingerpost_model::{CrawlId, Role, Verdict, Work};
+use jiff::Timestamp;
+use serde::Serialize;
+use url::Url;
+
+use crate::{Archive, WorkEntry, error::Result};
+
+/// One crawl's result for a work, in brief.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Attempt {
+    /// The crawl.
+    pub crawl: CrawlId,
+    /// When it gave its verdict.
+    pub time: Timestamp,
+    /// The verdict.
+    pub verdict: Verdict,
+    /// The URL of the full text that it got.
+    pub full_text: Option<Url>,
+}
+
+/// What the collection holds of one work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Holding {
+    /// The newest verdict, or the complete one before it if the newest found nothing that that lacks.
+    #[serde(flatten)]
+    pub work: Work,
+    /// The crawl that gave that verdict.
+    pub crawl: Option<CrawlId>,
+    /// When it did.
+    pub time: Option<Timestamp>,
+    /// The newest attempt, where it is not the one shown. Its reasons are among the work's.
+    pub latest_attempt: Option<Attempt>,
+    /// The last complete copy, where it is not the one shown.
+    pub last_complete: Option<Attempt>,
+}
+
+impl From<Work> for Holding {
+    fn from(work: Work) -> Self {
+        Self { work, crawl: None, time: None, latest_attempt: None, last_complete: None }
+    }
+}
+
+/// The newest verdict under one name, and the newest complete one before it.
+struct Latest {
+    newest: WorkEntry,
+    complete: Option<Box<WorkEntry>>,
+}
+
+fn is_doi(id: &str) -> bool {
+    id.starts_with("doi:")
+}
+
+impl Archive {
+    /// Every work that the crawls in `crawls` tried, in the order of their identifiers.
+    /// `same_title` keeps apart works that only share a parent's identifier, as chapters may.
+    pub fn holdings(
+        &self,
+        crawls: &HashSet<CrawlId>,
+        same_title: fn(&str, &str) -> bool,
+    ) -> Result<impl Iterator<Item = Result<Holding>> + use<'_>> {
+        let mut names: Vec<Latest> = Vec::new();
+        for entry in self.verdicts().filter(|entry| entry.as_ref().map_or(true, |entry| crawls.contains(&entry.crawl)))
+        {
+            let newest = entry?;
+            let before = names.pop_if(|latest| latest.newest.id == newest.id);
+            let complete = before.and_then(|before| {
+                if before.newest.verdict == Verdict::Complete { Some(before.newest.into()) } else { before.complete }
+            });
+            names.push(Latest { newest, complete });
+        }
+        // DOIs go first, so that they name the rows. Two DOIs are always two works.
+        names.sort_by_key(|latest| !is_doi(&latest.newest.id));
+        let (mut rows, mut row_of) = (Vec::<Vec<usize>>::new(), HashMap::<&str, usize>::new());
+        for (position, latest) in names.iter().enumerate() {
+            let entry =
+                latest.complete.as_deref().filter(|_| latest.newest.landing_page.is_none()).unwrap_or(&latest.newest);
+            let keys = || {
+                entry
+                    .aliases
+                    .iter()
+                    .chain([&entry.id])
+                    .map(String::as_str)
+                    .chain(entry.landing_page.as_ref().map(Url::as_str))
+            };
+            let agrees = |row: &usize| {
+                names[rows[*row][0]]
+                    .newest
+                    .title
+                    .as_deref()
+                    .zip(entry.title.as_deref())
+                    .is_none_or(|(one, other)| same_title(one, other))
+            };
+            let row = keys()
+                .filter_map(|key| row_of.get(key).copied())
+                .find(agrees)
+                .filter(|_| !is_doi(&entry.id))
+                .unwrap_or(rows.len());
+            rows.resize_with(rows.len().max(row + 1), Vec::new);
+            rows[row].push(position);
+            keys().for_each(|key| _ = row_of.entry(key).or_insert(row));
+        }
+        Ok(rows
+            .into_iter()
+            .map(move |row| self.holding(&row.iter().map(|position| &names[*position]).collect::<Vec<_>>())))
+    }
+
+    /// `names` is not empty, and its first names the row.
+    fn holding(&self, names: &[&Latest]) -> Result<Holding> {
+        let best =
+            names.iter().min_by_key(|latest| (latest.newest.verdict, latest.complete.is_none())).unwrap_or(&names[0]);
+        let shown = |entry: &WorkEntry, work| Holding {
+            crawl: Some(entry.crawl.clone()),
+            time: Some(entry.time),
+            ..Holding::from(work)
+        };
+        let brief = |entry: &WorkEntry, work: &Work| Attempt {
+            crawl: entry.crawl.clone(),
+            time: entry.time,
+            verdict: work.verdict,
+            full_text: work.full_text.clone(),
+        };
+        let newest = self.work(&best.newest)?;
+        let earlier = names.iter().filter_map(|latest| latest.complete.as_deref()).max_by_key(|entry| entry.time);
+        let mut holding = match earlier.filter(|_| newest.verdict != Verdict::Complete) {
+            None => shown(&best.newest, newest),
+            Some(entry) => {
+                let complete = self.work(entry)?;
+                let was_held =
+                    |url: &Url| complete.resources.iter().any(|held| held.url == *url && held.role != Role::Rejected);
+                if newest.verdict == Verdict::Partial
+                    && !newest.reasons.iter().all(|reason| reason.url.as_ref().is_some_and(was_held))
+                {
+                    Holding { last_complete: Some(brief(entry, &complete)), ..shown(&best.newest, newest) }
+                } else {
+                    let latest_attempt = Some(brief(&best.newest, &newest));
+                    Holding { latest_attempt, ..shown(entry, Work { reasons: newest.reasons, ..complete }) }
+                }
+            }
+        };
+        let work = &mut holding.work;
+        work.aliases
+            .extend(names.iter().flat_map(|latest| latest.newest.aliases.iter().chain([&latest.newest.id])).cloned());
+        work.id.clone_from(&names[0].newest.id);
+        work.aliases.sort();
+        work.aliases.dedup();
+        work.aliases.retain(|alias| *alias != work.id);
+        Ok(holding)
+    }
+}

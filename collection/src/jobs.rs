@@ -1,0 +1,113 @@
+//! `fingerpost.toml`: the format version, and each job's seeds and settings.
+
+use std::{fs, path::PathBuf};
+
+use fingerpost_model::{Digest, JobKind};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Collection, Custody, Error,
+    error::{At, Result},
+    publish,
+};
+
+/// The version of the collection format.
+pub(crate) const FORMAT: i64 = 1;
+pub(crate) const NEW_SETTINGS: &str = "\
+# A Fingerpost collection. Each job's seeds and settings may be edited; its next crawl uses them.
+format = 1
+";
+
+/// A named set of seeds and settings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    /// Its name.
+    #[serde(skip)]
+    pub name: String,
+    /// The policy that it crawls by.
+    pub kind: JobKind,
+    /// The seeds that were given one by one.
+    #[serde(default)]
+    pub seeds: Vec<String>,
+    /// The files of seeds that it reads afresh for each recrawl.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lists: Vec<PathBuf>,
+    /// Its crawl options, which the crawler interprets.
+    #[serde(flatten)]
+    pub settings: toml::Table,
+}
+
+impl Collection {
+    fn unusable(&self, cause: impl ToString) -> Error {
+        Error::Settings { path: self.settings_path(), cause: cause.to_string() }
+    }
+
+    fn settings_text(&self) -> Result<String> {
+        fs::read_to_string(self.settings_path()).at("read", &self.settings_path())
+    }
+
+    pub(crate) fn read_settings(&self) -> Result<toml::Table> {
+        let text = self.settings_text()?;
+        let settings: toml::Table = text.parse().map_err(|error: toml::de::Error| {
+            let line = text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1;
+            self.unusable(format!("line {line}: {}", error.message()))
+        })?;
+        match settings.get("format").and_then(toml::Value::as_integer) {
+            Some(1..=FORMAT) => {}
+            Some(found) if found > FORMAT => {
+                return Err(Error::NewerFormat { path: self.root.clone(), found, known: FORMAT });
+            }
+            _ => return Err(self.unusable("it does not start with a line such as `format = 1`")),
+        }
+        match settings.keys().find(|key| !["format", "jobs"].contains(&key.as_str())) {
+            Some(key) => Err(self.unusable(format!(
+                "`{key}` stands outside any job, but belongs under a heading such as [jobs.capture]"
+            ))),
+            None => Ok(settings),
+        }
+    }
+
+    /// Its jobs, by name.
+    pub fn jobs(&self) -> Result<Vec<Job>> {
+        let jobs = self.read_settings()?.remove("jobs").unwrap_or_else(|| toml::Table::new().into());
+        let toml::Value::Table(jobs) = jobs else { return Err(self.unusable("`jobs` is not a table")) };
+        let read = |(name, job): (String, toml::Value)| match job.try_into() {
+            Ok(job) => Ok(Job { name, ..job }),
+            Err(error) => Err(self.unusable(format!("job {name}: {}", toml::de::Error::message(&error)))),
+        };
+        jobs.into_iter().map(read).collect()
+    }
+
+    /// Where the collection keeps its copy of a job's list, for when the list itself has gone.
+    pub fn list_copy(&self, list: &std::path::Path) -> PathBuf {
+        let name = list.file_name().unwrap_or_default().to_string_lossy();
+        self.root.join("lists").join(format!("{}-{name}", &Digest::of(list.as_os_str().as_encoded_bytes()).hex()[..8]))
+    }
+}
+
+impl Custody {
+    /// Saves `job`. Only the keys that changed are rewritten, so the operator's comments stay.
+    pub fn save_job(&self, job: &Job) -> Result<()> {
+        let collection = self.collection();
+        let before = collection.jobs()?.into_iter().find(|known| known.name == job.name);
+        if before.as_ref() == Some(job) {
+            return Ok(());
+        }
+        let as_table = |job: &Job| toml::Table::try_from(job).map_err(|error| collection.unusable(error));
+        let (before, after) = (before.as_ref().map(as_table).transpose()?.unwrap_or_default(), as_table(job)?);
+        let parse = |text: &str| text.parse::<toml_edit::DocumentMut>().map_err(|error| collection.unusable(error));
+        let mut document = parse(&collection.settings_text()?)?;
+        let rendered = parse(&toml::to_string_pretty(job).map_err(|error| collection.unusable(error))?)?;
+        let mut no_jobs = toml_edit::Table::new();
+        no_jobs.set_implicit(true);
+        let saved = document.entry("jobs").or_insert(no_jobs.into())[&job.name].or_insert(toml_edit::table());
+        for (key, item) in rendered.iter().filter(|(key, _)| before.get(*key) != after.get(*key)) {
+            // As a value, a list of tables cannot end up under another job's heading.
+            saved[key] = item.clone().into_value().map_or_else(|item| item, toml_edit::value);
+        }
+        for key in before.keys().filter(|key| !after.contains_key(*key)) {
+            saved.as_table_like_mut().map(|saved| saved.remove(key));
+        }
+        publish(&collection.settings_path(), |file| file.write_all(document.to_string().as_bytes()))
+    }
+}

@@ -1,0 +1,98 @@
+//! Reads a WARC file as the run of notes that it holds, each with the records that it closes.
+
+use std::{io::BufRead, sync::Arc};
+
+use fingerpost_warc_writer::{Damage, Header, Reader, Record, RecordType, Span};
+use jiff::Timestamp;
+
+use crate::{Collection, Note, error::Result};
+
+/// A note and where it stands.
+#[derive(Clone, Debug)]
+pub(crate) struct Noted {
+    pub(crate) note: Note,
+    pub(crate) time: Timestamp,
+    pub(crate) file: Arc<str>,
+    pub(crate) span: Span,
+    /// The response or revisit record that it describes.
+    pub(crate) response: Option<Span>,
+}
+
+/// Pairs notes with their responses as records pass.
+pub(crate) struct Pairing {
+    file: Arc<str>,
+    response: Option<(String, Span)>,
+    /// The offset after the last record that needs no other to follow it.
+    pub(crate) whole_until: u64,
+}
+
+impl Pairing {
+    pub(crate) fn new(file: &str, offset: u64) -> Self {
+        Self { file: file.into(), response: None, whole_until: offset }
+    }
+
+    pub(crate) fn take(&mut self, header: &Header, span: Span, note: Option<Note>) -> Option<Noted> {
+        match header.record_type() {
+            Some(RecordType::Response | RecordType::Revisit) => {
+                self.response = Some((header.get("WARC-Record-ID").unwrap_or_default().to_owned(), span));
+            }
+            Some(RecordType::Warcinfo) => self.whole_until = span.end(),
+            _ => {}
+        }
+        let note = note?;
+        self.whole_until = span.end();
+        let response =
+            self.response.take().filter(|(id, _)| header.get("WARC-Concurrent-To") == Some(id)).map(|(_, span)| span);
+        Some(Noted { note, time: header.date().unwrap_or_default(), file: self.file.clone(), span, response })
+    }
+}
+
+/// Yields each note of a file, and each stretch of damage, going on past it.
+pub(crate) struct Scan {
+    reader: Option<Reader>,
+    pub(crate) pairing: Pairing,
+}
+
+impl Collection {
+    pub(crate) fn scan(&self, warc: &str, offset: u64) -> Result<Scan> {
+        Ok(Scan { reader: Some(self.reader(warc, offset)?), pairing: Pairing::new(warc, offset) })
+    }
+
+    /// Reads the one record at `offset`.
+    pub(crate) fn record_at<T>(
+        &self,
+        warc: &str,
+        offset: u64,
+        use_block: impl FnOnce(&Header, &mut dyn BufRead) -> std::io::Result<T>,
+    ) -> Result<Record<T>> {
+        let record =
+            self.reader(warc, offset)?.read(use_block).map_err(|damage| self.damaged(warc, offset, damage.cause))?;
+        record.ok_or_else(|| self.damaged(warc, offset, "the file ends before this record"))
+    }
+
+    pub(crate) fn note_at(&self, warc: &str, offset: u64) -> Result<Note> {
+        self.record_at(warc, offset, Note::read)?
+            .block
+            .ok_or_else(|| self.damaged(warc, offset, "another record stands here"))
+    }
+}
+
+impl Iterator for Scan {
+    type Item = Result<Noted, Box<Damage>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            match self.reader.as_mut()?.read(Note::read).transpose()? {
+                Ok(record) => {
+                    if let Some(noted) = self.pairing.take(&record.header, record.span, record.block) {
+                        return Some(Ok(noted));
+                    }
+                }
+                Err(damage) => {
+                    self.reader.take_if(|reader| reader.skip_damage().is_err());
+                    return Some(Err(damage));
+                }
+            }
+        }
+    }
+}

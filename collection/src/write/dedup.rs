@@ -1,0 +1,133 @@
+//! The table of payloads that are held, by digest. It is only a hint: an older original is read before it is used.
+
+use std::{
+    collections::{HashMap, HashSet},
+    fs,
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use fingerpost_model::{Digest, Response};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Archive, Original,
+    error::{At, Result},
+};
+
+const CACHE: u64 = 8 << 20;
+/// Keys that are not 32 bytes long mark the WARC files whose payloads are all in the table.
+const FILE_KEY: &str = "all payloads are entered for the file ";
+
+/// A response record that later captures of the same bytes can refer to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Held {
+    pub(super) original: Original,
+    pub(super) file: Arc<str>,
+    pub(super) offset: u64,
+    pub(super) note_offset: Option<u64>,
+    pub(super) chunked: bool,
+    /// Known only for records that this table saw being written.
+    pub(super) record_id: Option<String>,
+    /// The run that wrote it, or 0.
+    pub(super) run: u64,
+}
+
+/// Whether a response may be stored as a revisit, or be the original of one. Redirects are kept whole, since
+/// replay tools pass over redirects that lead back to their own key.
+pub(super) fn is_eligible(response: &Response) -> bool {
+    response.truncated.is_none()
+        && response.length > 0
+        && !response.not_modified
+        && !(300..400).contains(&response.status)
+}
+
+pub(super) struct Dedup {
+    folder: PathBuf,
+    db: sled::Db,
+    /// Entries whose records are not yet durable.
+    fresh: Mutex<HashMap<Digest, Held>>,
+}
+
+impl Dedup {
+    /// Opens the table, and brings it up to date from the catalogue. A broken one is made anew.
+    pub(super) fn open(archive: &Archive) -> Result<Self> {
+        let folder = archive.collection.state_folder().join("dedup");
+        let attempt = || {
+            let db = sled::Config::new().path(&folder).cache_capacity(CACHE).open().at("open", &folder)?;
+            let table = Self { folder: folder.clone(), db, fresh: Mutex::default() };
+            table.catch_up(archive).map(|()| table)
+        };
+        // sled may panic on files that are not its own.
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(attempt)).ok().and_then(Result::ok).map_or_else(
+            || {
+                fs::remove_dir_all(&folder)
+                    .or_else(|_| fs::remove_file(&folder))
+                    .at("remove", &folder)
+                    .and_then(|()| attempt())
+            },
+            Ok,
+        )
+    }
+
+    fn catch_up(&self, archive: &Archive) -> Result<()> {
+        let mut missing: HashSet<&str> = archive.catalogue.files();
+        missing.retain(|file| !self.db.contains_key(format!("{FILE_KEY}{file}")).unwrap_or(false));
+        for entry in archive.entries().take_while(|_| !missing.is_empty()) {
+            let entry = entry?;
+            let response =
+                entry.fetch.response.as_ref().filter(|response| is_eligible(response) && entry.original.is_none());
+            let (Some(response), Some(offset), true) =
+                (response, entry.response_offset, missing.contains(&*entry.file))
+            else {
+                continue;
+            };
+            if self.get(response.digest).is_none_or(|held| held.chunked && !response.chunked) {
+                let original = Original { url: entry.url().clone(), time: entry.fetch.time };
+                let held = Held {
+                    original,
+                    file: entry.file.clone(),
+                    offset,
+                    note_offset: entry.note_offset,
+                    chunked: response.chunked,
+                    record_id: None,
+                    run: 0,
+                };
+                self.store(response.digest, &held)?;
+            }
+        }
+        missing.into_iter().try_for_each(|file| self.cover(file))
+    }
+
+    fn fresh(&self) -> MutexGuard<'_, HashMap<Digest, Held>> {
+        self.fresh.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn store(&self, digest: Digest, held: &Held) -> Result<()> {
+        self.db
+            .insert(digest.0, serde_json::to_vec(held).at("write", &self.folder)?)
+            .map(drop)
+            .at("write", &self.folder)
+    }
+
+    pub(super) fn get(&self, digest: Digest) -> Option<Held> {
+        let fresh = self.fresh().get(&digest).cloned();
+        fresh.or_else(|| serde_json::from_slice(&self.db.get(digest.0).ok()??).ok())
+    }
+
+    pub(super) fn insert(&self, digest: Digest, held: Held) {
+        self.fresh().insert(digest, held);
+    }
+
+    /// Stores the fresh entries. Their records must be durable.
+    pub(super) fn commit(&self) -> Result<()> {
+        let fresh = self.fresh().clone();
+        fresh.iter().try_for_each(|(digest, held)| self.store(*digest, held))?;
+        self.fresh().clear();
+        Ok(())
+    }
+
+    pub(super) fn cover(&self, file: &str) -> Result<()> {
+        self.db.insert(format!("{FILE_KEY}{file}"), &[]).map(drop).at("write", &self.folder)
+    }
+}

@@ -1,0 +1,166 @@
+//! Decides whether a capture is stored whole or as a revisit, and compresses its records.
+
+use std::{io, sync::Arc};
+
+use fingerpost_model::{Analysis, Capture, Response};
+use fingerpost_warc_writer::{Members, Span};
+use jiff::Timestamp;
+
+use super::{
+    Exchange,
+    dedup::{Dedup, Held, is_eligible},
+};
+use crate::{
+    Archive, Custody, Entry, Note, Original,
+    error::{At, Result},
+};
+
+/// Prepares captures for the writer. It is shared between threads.
+pub struct Recorder {
+    archive: Arc<Archive>,
+    pub(super) dedup: Option<Dedup>,
+    /// Tells the originals that this process wrote, and need not read back, from older ones.
+    pub(super) run: u64,
+}
+
+/// The records of one note, compressed and ready to append.
+pub struct Prepared {
+    pub(super) note: Note,
+    pub(super) time: Timestamp,
+    pub(super) members: Members,
+    pub(super) note_span: Span,
+    pub(super) response: Option<(String, Span)>,
+    /// Kept while the payload is stored whole, in case a twin is appended first.
+    pub(super) exchange: Option<Exchange>,
+}
+
+/// How a capture relates to one before it.
+#[derive(Default)]
+struct Reuse {
+    original: Option<(Original, Option<String>)>,
+    inherits: Option<Timestamp>,
+}
+
+impl Prepared {
+    /// The record of a note that stands alone, about the crawl or work that `subject` names.
+    pub(super) fn alone(note: Note, subject: &str, time: Timestamp) -> io::Result<Self> {
+        let mut members = Members::default();
+        let note_span = members.push(Note::header(subject, time), &serde_json::to_vec(&note)?.into())?;
+        Ok(Self { note, time, members, note_span, response: None, exchange: None })
+    }
+
+    fn capture(mut capture: Box<Capture>, exchange: Option<Exchange>, reuse: Reuse) -> io::Result<Self> {
+        let mut members = Members::default();
+        let revisit_of = reuse.original.as_ref().map(|(original, id)| (original, id.as_deref()));
+        let records = exchange
+            .as_ref()
+            .map(|exchange| exchange.push_records(&capture.fetch, revisit_of, &mut members))
+            .transpose()?;
+        let time = capture.fetch.time;
+        let header = Note::header(capture.url().as_str(), time)
+            .with_some("WARC-Concurrent-To", records.as_ref().map(|(id, _)| id));
+        let inherited = capture.payload.take_if(|_| reuse.inherits.is_some());
+        let exchange = exchange.filter(|_| reuse.original.is_none());
+        let mut note =
+            Note::Capture { capture, original: reuse.original.map(|(original, _)| original), inherits: reuse.inherits };
+        let note_span = members.push(header, &serde_json::to_vec(&note)?.into())?;
+        if let (Note::Capture { capture, .. }, Some(inherited)) = (&mut note, inherited) {
+            capture.payload = Some(inherited);
+        }
+        let response = records.and_then(|(id, span)| Some((id, span?)));
+        Ok(Self { note, time, members, note_span, response, exchange })
+    }
+}
+
+impl Recorder {
+    /// `archive` must have been opened after [`Custody::recover`].
+    pub fn new(custody: &Custody, archive: Arc<Archive>, deduplicate: bool) -> Result<Self> {
+        custody.scratch_folder()?;
+        let dedup = deduplicate.then(|| Dedup::open(&archive)).transpose()?;
+        Ok(Self { archive, dedup, run: fastrand::u64(1..) })
+    }
+
+    fn encode(&self, capture: Box<Capture>, exchange: Option<Exchange>, reuse: Reuse) -> Result<Prepared> {
+        Prepared::capture(capture, exchange, reuse).at("spool a record in", &self.archive.collection.state_folder())
+    }
+
+    /// The records of a capture. `exchange` is `None` if no reply came.
+    pub fn prepare(&self, capture: Capture, exchange: Option<Exchange>) -> Result<Prepared> {
+        let held = capture.fetch.response.as_ref().and_then(|response| self.twin_of(response));
+        let reuse = held.and_then(|held| self.reuse(&capture, held));
+        self.encode(capture.into(), exchange, reuse.unwrap_or_default())
+    }
+
+    /// The entry that holds the payload of `earlier`, and its record id, if that record can still be read whole.
+    /// Only then may a request ask whether `earlier` is still current.
+    pub fn intact_holder(&self, earlier: &Entry) -> Option<(Entry, Option<String>)> {
+        let holder = self.archive.holder(earlier).ok()?;
+        let record = self.archive.collection.record_at(&holder.file, holder.response_offset?, |_, _| Ok(())).ok()?;
+        Some((holder, record.header.get("WARC-Record-ID").map(Into::into)))
+    }
+
+    /// The records of a 304 that confirms `earlier`. The capture takes its response and links from there.
+    pub fn prepare_confirmation(
+        &self,
+        mut capture: Capture,
+        exchange: Exchange,
+        earlier: &Entry,
+        (holder, record_id): (Entry, Option<String>),
+    ) -> Result<Prepared> {
+        let before = self.archive.capture(earlier)?;
+        let inherits = (holder.url() == earlier.url() && self.archive.capture(&holder)?.payload == before.payload)
+            .then_some(holder.fetch.time);
+        capture.fetch.response = before.fetch.response.map(|response| Response { not_modified: true, ..response });
+        (capture.head, capture.payload) = (before.head, before.payload);
+        let original = Original { url: holder.url().clone(), time: holder.fetch.time };
+        let inherits = inherits.filter(|time| *time < capture.fetch.time);
+        self.encode(capture.into(), Some(exchange), Reuse { original: Some((original, record_id)), inherits })
+    }
+
+    fn twin_of(&self, response: &Response) -> Option<Held> {
+        // pywb would serve the original's chunk framing as content under a head that does not announce it.
+        self.dedup
+            .as_ref()
+            .filter(|_| is_eligible(response))?
+            .get(response.digest)
+            .filter(|held| response.chunked || !held.chunked)
+    }
+
+    fn is_of_this_run(&self, held: &Held) -> bool {
+        held.run == self.run
+    }
+
+    /// `None` if the original has been damaged or lost: the payload is then stored again.
+    fn reuse(&self, capture: &Capture, held: Held) -> Option<Reuse> {
+        if self.is_of_this_run(&held) {
+            return Some(Reuse { original: Some((held.original, held.record_id)), inherits: None });
+        }
+        let collection = &self.archive.collection;
+        let header = collection.record_at(&held.file, held.offset, |_, _| Ok(())).ok()?.header;
+        let Note::Capture { capture: before, .. } = collection.note_at(&held.file, held.note_offset?).ok()? else {
+            return None;
+        };
+        let digest = |capture: &Capture| capture.fetch.response.as_ref().map(|response| response.digest);
+        (header.date() == Some(held.original.time) && digest(&before) == digest(capture)).then_some(())?;
+        let gist = capture.payload.as_ref().and_then(|payload| payload.gist);
+        let is_same = before.url() == capture.url()
+            && before.payload.map(|payload| Analysis { gist, ..payload }) == capture.payload;
+        let inherits = Some(held.original.time).filter(|time| is_same && *time < capture.fetch.time);
+        Some(Reuse { original: Some((held.original, header.get("WARC-Record-ID").map(Into::into))), inherits })
+    }
+
+    /// Makes `prepared` a revisit after all, if a twin was appended while it was on its way.
+    pub(super) fn reconsider(&self, prepared: Prepared) -> Result<Prepared> {
+        let Note::Capture { capture, original: None, .. } = &prepared.note else { return Ok(prepared) };
+        let twin = capture
+            .fetch
+            .response
+            .as_ref()
+            .filter(|_| prepared.exchange.is_some())
+            .and_then(|response| self.twin_of(response));
+        match twin.filter(|held| self.is_of_this_run(held)).and_then(|held| self.reuse(capture, held)) {
+            Some(reuse) => self.encode(capture.clone(), prepared.exchange, reuse),
+            None => Ok(prepared),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! The one writer: appends records, and closes, enters and indexes each file in turn.
+
+use std::{fs, path::PathBuf, sync::Arc};
+
+use fingerpost_model::{CrawlId, Place};
+use fingerpost_warc_writer::{Header, Members, RecordType, Span, WarcFile, new_record_id};
+use jiff::Timestamp;
+
+use super::{
+    Prepared, Recorder,
+    dedup::{Held, is_eligible},
+    parse_warc_name, warc_name,
+};
+use crate::{
+    Collection, Custody, Note, Original,
+    catalogue::{Catalogue, FileIndex},
+    error::{At, Result},
+    jobs::FORMAT,
+    scan::Noted,
+};
+
+/// How one run of a crawl writes its files.
+#[derive(Clone, Debug)]
+pub struct WriterSettings {
+    /// The crawl.
+    pub crawl: CrawlId,
+    /// What the names of its files start with.
+    pub prefix: String,
+    /// A file is closed when the next capture would take it past this size.
+    pub max_size: u64,
+    /// More fields for each file's `warcinfo`.
+    pub info: Vec<(&'static str, String)>,
+}
+
+struct OpenFile {
+    name: Arc<str>,
+    file: WarcFile,
+    index: FileIndex,
+    has_captures: bool,
+}
+
+/// Appends to the archive. After any error it must be dropped: [`Custody::recover`] mends what it leaves.
+pub struct ArchiveWriter {
+    collection: Collection,
+    scratch: PathBuf,
+    settings: WriterSettings,
+    recorder: Arc<Recorder>,
+    next_serial: u32,
+    open: Option<OpenFile>,
+}
+
+impl ArchiveWriter {
+    /// A writer that starts a new file with its first record.
+    pub fn new(custody: &Custody, recorder: Arc<Recorder>, settings: WriterSettings) -> Result<Self> {
+        let collection = custody.collection().clone();
+        let entered = collection.ledger()?.into_iter().flatten().map(|(name, _)| name);
+        let names = collection.warc_files()?.into_iter().map(|(name, _)| name).chain(entered);
+        let serials = names.filter_map(|name| parse_warc_name(&name)).filter(|(crawl, _)| *crawl == settings.crawl);
+        let next_serial = serials.map(|(_, serial)| serial + 1).max().unwrap_or(0);
+        Ok(Self { collection, scratch: custody.scratch_folder()?, settings, recorder, next_serial, open: None })
+    }
+
+    fn start_file(&mut self) -> Result<OpenFile> {
+        let WriterSettings { crawl, prefix, info, .. } = &self.settings;
+        let (folder, name) = (self.collection.archive_folder(), warc_name(prefix, crawl, self.next_serial));
+        self.next_serial += 1;
+        let standard = [
+            ("software", format!("Fingerpost/{}", env!("CARGO_PKG_VERSION"))),
+            ("format", "WARC File Format 1.1".to_owned()),
+            (
+                "conformsTo",
+                "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/".to_owned(),
+            ),
+            ("fingerpost-format", FORMAT.to_string()),
+            ("fingerpost-crawl", crawl.to_string()),
+        ];
+        let fields = standard
+            .iter()
+            .chain(info)
+            .map(|(name, value)| format!("{name}: {}\r\n", value.replace(char::is_control, " ")));
+        let header = Header::new(RecordType::Warcinfo, &new_record_id(), Timestamp::now()).with("WARC-Filename", &name);
+        let create = || {
+            let mut warcinfo = Members::default();
+            warcinfo.push(
+                header.with("Content-Type", "application/warc-fields"),
+                &fields.collect::<String>().into_bytes().into(),
+            )?;
+            fs::create_dir_all(&folder)?;
+            let mut file = WarcFile::create(&folder, &name)?;
+            file.append(&warcinfo).map(|()| file)
+        };
+        let file = create().at("write", &folder.join(&name))?;
+        Ok(OpenFile { name: name.into(), file, index: FileIndex::new(&self.scratch), has_captures: false })
+    }
+
+    /// Appends a note that stands alone: the start or end of the crawl, or a verdict.
+    pub fn append_note(&mut self, note: Note) -> Result<(Note, Place)> {
+        let subject = match &note {
+            Note::Work(work) => format!(
+                "urn:fingerpost:work:{}",
+                url::form_urlencoded::byte_serialize(work.id.as_bytes()).collect::<String>()
+            ),
+            _ => format!("urn:fingerpost:crawl:{}", self.settings.crawl),
+        };
+        self.append(
+            Prepared::alone(note, &subject, Timestamp::now()).at("write in", &self.collection.archive_folder())?,
+        )
+    }
+
+    /// Appends the records of a capture, all to one file. Returns its note, and where that starts.
+    pub fn append(&mut self, prepared: Prepared) -> Result<(Note, Place)> {
+        let Prepared { note, time, members, note_span, response, .. } = self.recorder.reconsider(prepared)?;
+        let is_capture = matches!(note, Note::Capture { .. });
+        if is_capture
+            && self
+                .open
+                .as_ref()
+                .is_some_and(|open| open.has_captures && open.file.offset() + members.len() > self.settings.max_size)
+        {
+            self.close()?;
+        }
+        let open = match self.open.take() {
+            Some(open) => open,
+            None => self.start_file()?,
+        };
+        let open = self.open.insert(open);
+        let (start, path) = (open.file.offset(), || self.collection.archive_folder().join(&*open.name));
+        open.file.append(&members).or_else(|cause| Err(cause).at("write", &path()))?;
+        open.has_captures |= is_capture;
+
+        let placed = |span: Span| Span { offset: start + span.offset, ..span };
+        let (record_id, response) = response.map(|(id, span)| (id, placed(span))).unzip();
+        let noted = Noted { note, time, file: open.name.clone(), span: placed(note_span), response };
+        open.index.add(&self.settings.crawl, &noted).at("write in", &self.scratch)?;
+        if let (Note::Capture { capture, original: None, .. }, Some(span), Some(dedup)) =
+            (&noted.note, response, &self.recorder.dedup)
+            && let Some(stored) = capture.fetch.response.as_ref().filter(|stored| is_eligible(stored))
+        {
+            let (original, note_offset) = (Original { url: capture.url().clone(), time }, Some(noted.span.offset));
+            dedup.insert(
+                stored.digest,
+                Held {
+                    original,
+                    file: open.name.clone(),
+                    offset: span.offset,
+                    note_offset,
+                    chunked: stored.chunked,
+                    record_id,
+                    run: self.recorder.run,
+                },
+            );
+        }
+        Ok((noted.note, Place { file: noted.file, offset: noted.span.offset }))
+    }
+
+    /// Lets readers see all that was appended.
+    pub fn flush(&mut self) -> Result<()> {
+        let Some(open) = &mut self.open else { return Ok(()) };
+        open.file.flush().or_else(|cause| Err(cause).at("write", &self.collection.archive_folder().join(&*open.name)))
+    }
+
+    /// Makes all that was appended durable, and returns the place reached.
+    pub fn sync(&mut self) -> Result<Option<Place>> {
+        let Some(open) = &mut self.open else { return Ok(None) };
+        open.file.sync().at("write", &self.collection.archive_folder().join(&*open.name))?;
+        self.recorder.dedup.iter().try_for_each(|dedup| dedup.commit())?;
+        Ok(Some(Place { file: open.name.clone(), offset: open.file.offset() }))
+    }
+
+    /// Closes the open file, enters it in the ledger and indexes it. Returns the place of its end.
+    pub fn close(&mut self) -> Result<Option<Place>> {
+        let end = self.sync()?;
+        if let Some(OpenFile { name, file, index, .. }) = self.open.take() {
+            let digest = file.close().at("close", &self.collection.archive_folder().join(&*name))?;
+            self.collection.enter_in_ledger(&name, digest)?;
+            index.publish(&self.collection, &name, false)?;
+            self.recorder.dedup.iter().try_for_each(|dedup| dedup.cover(&name))?;
+            Catalogue::stored(&self.collection)?.tidy()?;
+        }
+        Ok(end)
+    }
+}

@@ -1,0 +1,229 @@
+//! The one analysis of a response.
+
+use std::io::{self, BufRead, Read, Write};
+
+use fingerpost_document::{
+    Document, HashRule, MAX_DECODED, SNIFF_LENGTH, Unreadable, css_references, decode_content, decode_text,
+    ends_like_pdf, read_payload, sniff,
+};
+use fingerpost_model::{Analysis, Findings, FoundBy, Hop, Kind};
+use url::Url;
+
+use crate::{WorkRule, fixity::Measure, gist, head, links::Links, signposting, site, walls, work};
+
+/// A coded payload is read to its end only while it stays under this; so a bomb costs little.
+const MAX_EXPANDED: u64 = 1 << 30;
+
+/// What to look for, beyond links, Signposting and the standard hashes.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The name by which robots directives address this crawler.
+    pub agent: String,
+    /// Look for evidence about a scholarly work.
+    pub works: bool,
+    /// The operator's rules for finding the parts of a work.
+    pub work_rules: Vec<WorkRule>,
+    /// The operator's further hashes.
+    pub hash_rules: Vec<HashRule>,
+    /// List the submissions of GET forms.
+    pub forms: bool,
+    /// Take strings in scripts that look like URLs.
+    pub guess_urls: bool,
+    /// Take every rendition of a stream, not only the best.
+    pub all_renditions: bool,
+}
+
+/// A response, but for its payload.
+#[derive(Clone, Copy, Debug)]
+pub struct Message<'a> {
+    /// The URL that was requested.
+    pub url: &'a Url,
+    /// What it was wanted as.
+    pub purpose: Option<Hop>,
+    /// The status code.
+    pub status: u16,
+    /// The media type that the server claims.
+    pub media_type: Option<&'a str>,
+    /// The header fields, with their names in lower case.
+    pub fields: &'a [(String, String)],
+}
+
+impl<'a> Message<'a> {
+    pub(crate) fn fields(&self, name: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.fields.iter().filter(move |(field, _)| field == name).map(|(_, value)| value.as_str())
+    }
+
+    pub(crate) fn field(&self, name: &'a str) -> Option<&'a str> {
+        self.fields(name).next()
+    }
+}
+
+/// What the head of a response points to, and what its payload is and points to.
+///
+/// `payload` is without chunk framing and still content-coded. A payload that cannot be decoded, or that passes
+/// a limit, gives what was found until then and the cause.
+pub fn analyse(message: &Message<'_>, payload: Box<dyn BufRead + '_>, options: &Options) -> (Findings, Analysis) {
+    let mut analyser = Analyser { message, options, links: Links::default(), analysis: Analysis::default() };
+    if let Err(cause) = analyser.payload(payload) {
+        analyser.analysis.not_analysed = Some(format!("its content coding cannot be undone: {cause}"));
+    }
+    let Analyser { links, mut analysis, .. } = analyser;
+    analysis.wall = walls::in_head(message).or(analysis.wall);
+    analysis.not_analysed = analysis.not_analysed.or(links.cut_short.map(Into::into));
+    analysis.findings = links.into_findings();
+    (head::findings(message, &options.agent), analysis)
+}
+
+struct Analyser<'a> {
+    message: &'a Message<'a>,
+    options: &'a Options,
+    links: Links,
+    analysis: Analysis,
+}
+
+impl Analyser<'_> {
+    fn payload(&mut self, payload: Box<dyn BufRead + '_>) -> io::Result<()> {
+        let (message, url) = (self.message, self.message.url);
+        let codings = message.fields("content-encoding").collect::<Vec<_>>().join(",");
+        let mut decoded = decode_content(payload, &codings)?;
+        let mut bytes = Vec::new();
+        (&mut decoded).take(SNIFF_LENGTH as u64).read_to_end(&mut bytes)?;
+        self.analysis.kind = sniff(&bytes, message.media_type, url.path());
+        let is_text = !matches!(
+            self.analysis.kind,
+            Kind::Pdf | Kind::Epub | Kind::Package | Kind::Gzip | Kind::Image | Kind::Binary
+        );
+        let is_packed_sitemap = self.analysis.kind == Kind::Gzip && message.purpose == Some(Hop::Manifest);
+        if is_text || is_packed_sitemap {
+            let read = (&mut decoded).take(MAX_DECODED).read_to_end(&mut bytes);
+            if bytes.len() as u64 > MAX_DECODED {
+                self.analysis.not_analysed = Some("it is larger than 64 MiB when decoded".to_owned());
+            } else if is_packed_sitemap {
+                self.packed_sitemap(&bytes)?;
+            } else {
+                self.text(&bytes);
+                self.analysis.stamp.take_if(|_| read.is_err());
+            }
+            read?;
+        }
+        let mut measure =
+            (self.options.works && message.purpose != Some(Hop::Embed) && self.analysis.kind != Kind::Html)
+                .then(Measure::default);
+        if measure.is_some() || self.analysis.kind == Kind::Pdf {
+            let limit = if codings.is_empty() { u64::MAX } else { MAX_EXPANDED };
+            let was_pdf = self.analysis.kind == Kind::Pdf;
+            if was_pdf {
+                self.analysis.kind = Kind::CutPdf;
+            }
+            let tail = read_to_tail(&mut bytes.chain(decoded).take(limit), measure.as_mut())?;
+            if was_pdf && ends_like_pdf(&tail) {
+                self.analysis.kind = Kind::Pdf;
+            }
+            self.analysis.fixity = measure.map(|measure| measure.finish(message));
+        }
+        Ok(())
+    }
+
+    fn packed_sitemap(&mut self, packed: &[u8]) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        let read = decode_content(Box::new(packed), "gzip")?.take(MAX_DECODED).read_to_end(&mut bytes);
+        self.analysis.kind = sniff(&bytes, None, "");
+        self.text(&bytes);
+        self.analysis.kind = Kind::Gzip;
+        read.map(drop)
+    }
+
+    fn text(&mut self, bytes: &[u8]) {
+        let (message, url, options) = (self.message, self.message.url, self.options);
+        let content_type = message.fields("content-type").last();
+        let text = || decode_text(bytes, content_type);
+        let opening = String::from_utf8_lossy(&bytes[..bytes.len().min(SNIFF_LENGTH)]);
+        if signposting::text_linkset(opening.trim_start_matches('\u{feff}')).is_some() {
+            return self.linkset(signposting::text_linkset(&text()));
+        }
+        match self.analysis.kind {
+            _ if message.purpose == Some(Hop::Prerequisite) => site::robots_sitemaps(&text(), url, &mut self.links),
+            Kind::Html => self.html(&Document::html(bytes, content_type, Some(url))),
+            Kind::Xml => {
+                let document = Document::xml(bytes, content_type, Some(url));
+                site::xml_links(&document, &opening, options, &mut self.links);
+                self.keep_stamp(document.read_with(&options.hash_rules, url).map(|reading| reading.stamp));
+            }
+            Kind::Json => self.json(bytes),
+            Kind::Css => css_references(&text()).iter().filter(|url| !url.starts_with('#')).for_each(|written| {
+                self.links.add_written(url, written, Hop::Embed, FoundBy::Css);
+            }),
+            Kind::Script => site::script_links(&text(), url, None, options, &mut self.links),
+            Kind::Playlist => site::hls_links(&text(), url, options, &mut self.links),
+            Kind::Text if message.purpose == Some(Hop::Manifest) => site::text_sitemap(&text(), &mut self.links),
+            _ => {}
+        }
+    }
+
+    fn keep_stamp(&mut self, stamp: Result<fingerpost_model::Stamp, Unreadable>) {
+        match stamp {
+            Ok(stamp) => self.analysis.stamp = Some(stamp),
+            Err(cause) => self.analysis.not_analysed = Some(cause.to_string()),
+        }
+    }
+
+    fn html(&mut self, document: &Document) {
+        site::html_links(document, self.options, &mut self.links);
+        let reading = document.read_with(&self.options.hash_rules, self.message.url);
+        if let Ok(reading) = &reading {
+            self.analysis.wall = walls::in_page(document, reading);
+            self.analysis.gist = Some(gist::of(reading, self.message.url));
+            if self.options.works {
+                self.analysis.page = Some(work::in_html(document, reading, self.message.url, self.options).into());
+            }
+        }
+        self.keep_stamp(reading.map(|reading| reading.stamp));
+    }
+
+    fn json(&mut self, bytes: &[u8]) {
+        /// Linksets, manifests and citations are small, and a tree of JSON values takes many times its text.
+        const MAX_TREE: usize = 16 << 20;
+        let url = self.message.url;
+        self.keep_stamp(read_payload(Kind::Json, bytes, None, url, &[]).map(|reading| reading.stamp));
+        let text = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+        let Some(json) =
+            Some(text).filter(|text| text.len() < MAX_TREE).and_then(|text| serde_json::from_slice(text).ok())
+        else {
+            return;
+        };
+        self.linkset(signposting::json_linkset(&json));
+        if self.message.purpose == Some(Hop::Embed) {
+            site::web_manifest_links(&json, url, &mut self.links);
+        } else if self.options.works {
+            self.analysis.page = work::in_csl(&json).map(Box::new);
+        }
+    }
+
+    fn linkset(&mut self, written: Option<Vec<signposting::WrittenLink>>) {
+        let Some(written) = written else { return };
+        self.analysis.kind = Kind::Linkset;
+        for link in written {
+            self.links.add_written(self.message.url, &link.target, Hop::Link, FoundBy::Linkset);
+            if !self.links.is_full() {
+                self.links.signposts.extend(link.signposts(self.message.url, FoundBy::Linkset));
+            }
+        }
+    }
+}
+
+/// Reads `source` to its end, and returns at least its last [`SNIFF_LENGTH`] bytes before any padding.
+fn read_to_tail(source: &mut dyn BufRead, mut measure: Option<&mut Measure>) -> io::Result<Vec<u8>> {
+    let mut tail = Vec::new();
+    loop {
+        let piece = source.fill_buf()?;
+        let length = piece.len();
+        if length == 0 {
+            return Ok(tail);
+        }
+        measure.as_mut().map(|measure| measure.write_all(piece)).transpose()?;
+        let end = piece.iter().rposition(|byte| *byte != 0 && !byte.is_ascii_whitespace()).map_or(0, |last| last + 1);
+        tail.drain(..tail.len().saturating_sub(SNIFF_LENGTH));
+        tail.extend_from_slice(&piece[end.saturating_sub(SNIFF_LENGTH)..length.min(end + 1)]);
+        source.consume(length);
+    }
+}

@@ -1,0 +1,20 @@
+//! What a response points to: Signposting, full-text candidates, embeds, manifests and sitemaps.
+//!
+//! [`analyse`] decodes and parses a payload once, and takes links, hashes and evidence about a work from that
+//! one tree. It does no I/O beyond reading the payload that it is handed.
+
+mod analyse;
+mod fixity;
+mod gist;
+mod head;
+mod links;
+mod signposting;
+mod site;
+mod walls;
+mod work;
+
+use fingerpost_model::pattern;
+
+pub use analyse::{Message, Options, analyse};
+pub use head::redirect_target;
+pub use work::{RuleError, WorkRule};

@@ -1,0 +1,15 @@
+//! The links and embeds of each kind of payload.
+
+mod dash;
+mod forms;
+mod hls;
+mod html;
+mod lists;
+mod script;
+
+pub(crate) use self::{
+    hls::hls_links,
+    html::html_links,
+    lists::{robots_sitemaps, text_sitemap, web_manifest_links, xml_links},
+    script::script_links,
+};

@@ -1,0 +1,196 @@
+//! Ranks the links of a page by how likely each is to be a part of the work.
+
+use std::cmp::Reverse;
+
+use fingerpost_document::{Document, Node};
+use fingerpost_model::{Candidate, Confidence, Format, FoundBy, Role};
+use foldhash::HashSet;
+use url::Url;
+
+use super::{
+    candidate,
+    identity::Identity,
+    vocabulary as words,
+    zones::{Zone, Zones},
+};
+use crate::pattern;
+
+/// More distinct files than this under labels like "PDF" make a table of contents, not a landing page.
+const MAX_UNTIED: usize = 2;
+/// A link round more nodes than this is not a label.
+const MAX_LABEL_NODES: usize = 200;
+
+/// A link and all that a reader sees of it, in lower case.
+struct Anchor {
+    url: Url,
+    text: String,
+    /// The tooltip, the accessible name and the alternative texts.
+    hint: String,
+    /// The classes and image names of the link and what is in it.
+    styling: String,
+    zone: Zone,
+    is_download: bool,
+}
+
+impl Anchor {
+    fn of(document: &Document, element: Node<'_>, zone: Zone) -> Option<Self> {
+        let in_handler = || {
+            Some(
+                pattern!(r#"(?:open\(|location(?:\.href)? ?= ?) ?["']([^"']+)["']"#)
+                    .captures(element.attribute("onclick")?)?
+                    .get(1)?
+                    .as_str(),
+            )
+        };
+        let in_data = || {
+            element.attributes().find(|(name, _)| {
+                pattern!(r"^data-(?:pdf-?|download-?|article-)?(?:url|href|link|pdf)$").is_match(name)
+            })
+        };
+        let written = match element.name() {
+            "a" | "area" | "button" => {
+                let href = element
+                    .attribute("href")
+                    .map(str::trim)
+                    .filter(|href| !href.is_empty() && !href.starts_with('#') && !href.starts_with("javascript:"));
+                href.or_else(in_handler).or_else(|| Some(in_data()?.1))?
+            }
+            _ => return None,
+        };
+        let parts = || std::iter::once(element).chain(element.elements().take(MAX_LABEL_NODES));
+        let gather = |names: &[&str]| {
+            let values = parts().flat_map(Node::attributes).filter(|(name, _)| names.contains(name));
+            values
+                .map(|(_, value)| value.rsplit('/').next().unwrap_or(value))
+                .collect::<Vec<_>>()
+                .join(" ")
+                .to_lowercase()
+        };
+        let texts = element.descendants().take(MAX_LABEL_NODES).filter_map(Node::as_text);
+        Some(Self {
+            url: (*document.resolve(written)?).clone(),
+            text: fingerpost_document::fold(&texts.collect::<Vec<_>>().join(" ")).to_lowercase(),
+            hint: gather(&["title", "aria-label", "alt"]),
+            styling: gather(&["class", "id", "src", "type"]),
+            zone,
+            is_download: element.attribute("download").is_some(),
+        })
+    }
+
+    /// What a reader would call it.
+    fn label(&self) -> &str {
+        if self.text.contains(char::is_alphabetic) && self.text != "picture_as_pdf" { &self.text } else { &self.hint }
+    }
+}
+
+struct Ranked {
+    candidate: Candidate,
+    score: u32,
+    is_tied: bool,
+}
+
+pub(super) fn ranked(document: &Document, zones: &Zones, identity: &Identity) -> Vec<Candidate> {
+    let elements = || document.root().elements().filter(|element| zones.at(*element) < Zone::References);
+    let anchors = elements().filter_map(|element| Anchor::of(document, element, zones.at(element)));
+    let mut ranked: Vec<Ranked> = anchors.filter_map(|anchor| judge(anchor, identity)).collect();
+
+    let is_pdf = |found: &Ranked| found.candidate.format == Some(Format::Pdf);
+    let untied = ranked
+        .iter()
+        .filter(|found| is_pdf(found) && !found.is_tied && found.candidate.confidence == Confidence::Likely);
+    let is_a_list = untied.map(|found| found.candidate.url.path()).collect::<HashSet<_>>().len() > MAX_UNTIED;
+    let has_tied =
+        ranked.iter().any(|found| is_pdf(found) && found.is_tied && found.candidate.confidence == Confidence::Likely);
+    if is_a_list || has_tied {
+        ranked.retain(|found| !is_pdf(found) || found.is_tied);
+    }
+    ranked.sort_by_key(|found| Reverse(found.score));
+
+    let figures = elements()
+        .filter(|element| element.name() == "img" && zones.at(*element) == Zone::Figure)
+        .filter_map(|image| {
+            let url = document
+                .resolve(image.attribute("data-src").or(image.attribute("src")).filter(|src| !src.is_empty())?)?;
+            Some(candidate(
+                (*url).clone(),
+                Role::Figure,
+                Confidence::Likely,
+                FoundBy::Markup,
+                "an image in a figure".to_owned(),
+            ))
+        });
+    ranked.into_iter().map(|found| found.candidate).chain(figures).collect()
+}
+
+fn judge(anchor: Anchor, identity: &Identity) -> Option<Ranked> {
+    let (url, label) = (&anchor.url, anchor.label());
+    let shown = format!("{} {}", anchor.text, anchor.hint);
+    let url_says_pdf = words::url_says_pdf(url);
+    let is_file = url_says_pdf || anchor.is_download || words::url_says_download(url) || words::is_other_file(url);
+    let says_pdf = words::says_pdf(&shown) || anchor.styling.contains("pdf");
+    let (says_download, says_full_text) = (words::says_download(&shown), words::says_full_text(&shown));
+    if !(is_file || says_pdf || says_download || says_full_text || matches!(label, "html" | "xml" | "epub"))
+        || identity.is_the_page(url)
+    {
+        return None;
+    }
+    let (has_id, is_titled) =
+        (identity.is_in(url), identity.is_titled(&anchor.text) || identity.is_titled(&anchor.hint));
+    // A title may hold any word, "guide" and "supplement" among them.
+    let telling = if is_titled { "" } else { label };
+    let is_elsewhere = anchor.zone >= Zone::Furniture && !has_id;
+    if is_elsewhere || identity.names_another_work(url) {
+        return None;
+    }
+    let found = |role, format, confidence, score| {
+        let tie = if has_id { ", with the work's identifier in its URL" } else { "" };
+        let evidence = format!("a link labelled {:?}{tie}", label.chars().take(60).collect::<String>());
+        let candidate = Candidate { format, ..candidate(url.clone(), role, confidence, FoundBy::Anchor, evidence) };
+        Some(Ranked { candidate, score, is_tied: has_id || is_titled })
+    };
+    if anchor.zone == Zone::Supplements || words::is_supplement(telling, url) || anchor.styling.contains("suppl") {
+        return found(Role::Supplement, None, Confidence::Likely, 0).filter(|_| is_file || says_pdf);
+    }
+    if anchor.zone == Zone::Figure || words::says_figure(telling) {
+        return found(Role::Figure, None, Confidence::Likely, 0)
+            .filter(|_| words::is_image(url) || words::ends_in_pdf(url));
+    }
+    if words::is_not_the_work(telling, url) {
+        return None;
+    }
+    let is_generic = words::is_generic(label);
+    let promises_pdf = (url_says_pdf || says_pdf) && !words::is_other_file(url);
+    let other_format = [("epub", Format::Epub), ("xml", Format::Xml), ("html", Format::Html)];
+    if let Some((_, format)) =
+        other_format.into_iter().find(|(name, _)| label.contains(name) && !words::says_pdf(label))
+    {
+        return found(Role::FullText, Some(format), Confidence::Likely, 0).filter(|_| is_generic && has_id);
+    }
+    let is_file_name =
+        label.split(' ').any(|word| word.ends_with(".pdf") && !word.contains('/')) && identity.is_on_site(url);
+    let offers_file = is_generic && (says_download || says_full_text) && !words::is_other_file(url);
+    let confidence =
+        if promises_pdf && (is_titled || has_id || is_generic && (says_pdf || offers_file)) || offers_file && is_file {
+            Confidence::Likely
+        } else if offers_file || promises_pdf && (is_file_name || is_generic && identity.is_on_site(url)) {
+            Confidence::Possible
+        } else {
+            return None;
+        };
+    // A link that holds the identifier but is labelled as something else may be an old version or a letter about it.
+    let confidence = if is_generic || is_titled || is_file_name { confidence } else { Confidence::Possible };
+    let format = if promises_pdf || is_file || says_download { Format::Pdf } else { Format::Html };
+    let signals = [
+        (has_id, 8),
+        (is_generic || is_titled, 4),
+        (url_says_pdf, 2),
+        (says_pdf, 2),
+        (says_download || says_full_text, 1),
+    ];
+    found(
+        Role::FullText,
+        Some(format),
+        confidence,
+        signals.iter().filter(|(present, _)| *present).map(|(_, weight)| weight).sum(),
+    )
+}

@@ -1,0 +1,85 @@
+//! Full texts that the publisher names in metadata.
+
+use fingerpost_document::Document;
+use fingerpost_model::{Candidate, Confidence, Format, FoundBy, Role};
+use serde_json::Value;
+use url::Url;
+
+use super::{
+    candidate,
+    citation::{metas, texts},
+    vocabulary,
+};
+use crate::signposting::one_or_many;
+
+const META_NAMES: [(&str, Format); 9] = [
+    ("citation_pdf_url", Format::Pdf),
+    ("wkhealth_pdf_url", Format::Pdf),
+    ("eprints.document_url", Format::Pdf),
+    ("citation_epub_url", Format::Epub),
+    ("citation_xml_url", Format::Xml),
+    ("citation_fulltext_xml_url", Format::Xml),
+    ("citation_fulltext_html_url", Format::Html),
+    ("citation_full_html_url", Format::Html),
+    ("wkhealth_fulltext_html_url", Format::Html),
+];
+
+fn stated(url: Url, format: Format, found_by: FoundBy, evidence: &str) -> Candidate {
+    Candidate {
+        format: Some(format),
+        ..candidate(url, Role::FullText, Confidence::Stated, found_by, evidence.to_owned())
+    }
+}
+
+pub(super) fn in_meta(document: &Document) -> Vec<Candidate> {
+    let resolve =
+        |written: &str| document.resolve(written).filter(|_| !written.trim().is_empty()).map(|url| (*url).clone());
+    let by_meta = metas(document.root()).filter_map(|(name, content)| {
+        let (_, format) = META_NAMES.iter().find(|(known, _)| *known == name)?;
+        Some(stated(resolve(content)?, *format, FoundBy::CitationMeta, &name))
+    });
+    let alternates = document.root().named("link").filter(|link| link.has_token("rel", "alternate"));
+    let by_link = alternates.filter_map(|link| {
+        let media_type = link.attribute("type")?;
+        // An alternate in HTML is a translation, and one in plain XML is usually metadata.
+        let format = Format::of_media_type(media_type)
+            .filter(|format| *format <= Format::Epub || media_type.contains("jats"))?;
+        Some(stated(resolve(link.attribute("href")?)?, format, FoundBy::HtmlLink, "rel=alternate"))
+    });
+    let mut found: Vec<Candidate> = by_meta.chain(by_link).collect();
+    // Repositories name every PDF of a record this way, and a supplement may come first.
+    found.sort_by_key(|candidate| vocabulary::is_supplement("", &candidate.url));
+    found
+}
+
+pub(super) fn in_linked_data(work: &Value, base: &Url) -> Vec<Candidate> {
+    let files = ["encoding", "associatedMedia", "distribution"]
+        .into_iter()
+        .flat_map(|key| one_or_many(&work[key]).iter().map(move |file| (key, file)));
+    let found = files.filter_map(|(key, file)| {
+        let url = base.join(texts(file.get("contentUrl").unwrap_or(&file["url"])).first()?).ok()?;
+        let media_type = texts(file.get("encodingFormat").unwrap_or(&file["fileFormat"])).pop();
+        let format = media_type
+            .as_deref()
+            .and_then(Format::of_media_type)
+            .or(vocabulary::ends_in_pdf(&url).then_some(Format::Pdf));
+        let evidence = format!("JSON-LD {key}");
+        match format.filter(|_| !vocabulary::is_supplement("", &url)) {
+            Some(format) => Some(stated(url, format, FoundBy::JsonLd, &evidence)),
+            None if key == "distribution" => {
+                Some(candidate(url, Role::Item, Confidence::Stated, FoundBy::JsonLd, evidence))
+            }
+            None => None,
+        }
+    });
+    found.collect()
+}
+
+pub(super) fn in_csl(record: &Value) -> Vec<Candidate> {
+    let found = one_or_many(&record["link"]).iter().filter_map(|link| {
+        let media_type = link["content-type"].as_str().filter(|media_type| *media_type != "unspecified");
+        let format = media_type.map_or(Some(Format::Pdf), Format::of_media_type)?;
+        Some(stated(link["URL"].as_str()?.parse().ok()?, format, FoundBy::DoiMetadata, "a link in the DOI's metadata"))
+    });
+    found.collect()
+}

@@ -1,0 +1,294 @@
+//! Hands html5gum's tokens to html5ever's tree builder, and counts the work.
+
+use std::cell::Cell;
+
+use html5ever::{
+    Attribute, LocalName, QualName, ns,
+    tendril::StrTendril,
+    tokenizer::{Doctype, Tag, TagKind, Token, TokenSink, TokenSinkResult, states::RawKind},
+    tree_builder::{Tracer, TreeBuilder},
+};
+use html5gum::{Emitter, State, Tokenizer};
+
+use super::sink::Sink;
+use crate::{Unreadable, document::MAX_NODES};
+
+const MAX_ATTRIBUTES: usize = 1024;
+/// The budget of tags × depth, beyond [`FREE_DEPTH`] for each tag.
+const MAX_WORK: usize = 30_000_000;
+const FREE_DEPTH: usize = 64;
+/// Each open formatting element is compared with each new one, attribute by attribute.
+const FORMATTING_WEIGHT: usize = 16;
+/// The depth is measured once in this many tags.
+const SAMPLE_EVERY: usize = 32;
+
+pub(super) fn feed(text: &str, builder: &TreeBuilder<u32, Sink>) -> Option<Unreadable> {
+    let bridge = Bridge {
+        builder,
+        max_nodes: (text.len() + 100_000).min(MAX_NODES),
+        text: Vec::new(),
+        tag: new_tag(TagKind::StartTag, Vec::new()),
+        name: Vec::new(),
+        last_start_tag: Vec::new(),
+        attribute_name: Vec::new(),
+        attribute_value: Vec::new(),
+        doctype: Doctype::default(),
+        doctype_parts: Default::default(),
+        tags: 0,
+        attributes: 0,
+        work: 0,
+        limit: None,
+    };
+    Tokenizer::new_with_emitter(text, bridge).flatten().next()
+}
+
+fn new_tag(kind: TagKind, attrs: Vec<Attribute>) -> Tag {
+    Tag { kind, name: LocalName::default(), self_closing: false, attrs, had_duplicate_attributes: false }
+}
+
+/// The input is UTF-8 and is only ever cut at ASCII, so a whole name, value or text is UTF-8 too.
+fn as_str(bytes: &[u8]) -> &str {
+    std::str::from_utf8(bytes).unwrap_or("\u{fffd}")
+}
+
+struct Bridge<'a> {
+    builder: &'a TreeBuilder<u32, Sink>,
+    max_nodes: usize,
+    text: Vec<u8>,
+    tag: Tag,
+    name: Vec<u8>,
+    last_start_tag: Vec<u8>,
+    attribute_name: Vec<u8>,
+    attribute_value: Vec<u8>,
+    doctype: Doctype,
+    /// The name, the public id and the system id.
+    doctype_parts: [Option<Vec<u8>>; 3],
+    tags: usize,
+    /// On the tags since the depth was last measured.
+    attributes: usize,
+    work: usize,
+    limit: Option<Unreadable>,
+}
+
+/// Counts the tree builder's handles. It traces open elements, in rising order, and then formatting elements.
+#[derive(Default)]
+struct Depth {
+    last: Cell<u32>,
+    open: Cell<usize>,
+    formatting: Cell<usize>,
+}
+
+impl Tracer for Depth {
+    type Handle = u32;
+
+    fn trace_handle(&self, node: &u32) {
+        let rising = self.last.replace(*node) < *node && self.formatting.get() == 0;
+        let counter = if rising { &self.open } else { &self.formatting };
+        counter.set(counter.get() + 1);
+    }
+}
+
+impl Bridge<'_> {
+    fn send(&mut self, token: Token) -> TokenSinkResult<u32> {
+        if self.builder.sink.made() > self.max_nodes {
+            self.limit = Some(Unreadable::TooManyNodes);
+        }
+        if self.limit.is_some() { TokenSinkResult::Continue } else { self.builder.process_token(token, 1) }
+    }
+
+    fn flush_text(&mut self) {
+        if self.text.is_empty() {
+            return;
+        }
+        let mut text = std::mem::take(&mut self.text);
+        for (position, run) in as_str(&text).split('\0').enumerate() {
+            if position > 0 {
+                let _ = self.send(Token::NullCharacterToken);
+            }
+            if !run.is_empty() {
+                let _ = self.send(Token::CharacterTokens(run.into()));
+            }
+        }
+        text.clear();
+        self.text = text;
+    }
+
+    fn flush_attribute(&mut self) {
+        if self.attribute_name.is_empty() {
+            return;
+        }
+        let local = LocalName::from(as_str(&self.attribute_name));
+        if self.tag.attrs.len() >= MAX_ATTRIBUTES {
+            self.limit = Some(Unreadable::TooManyAttributes);
+        } else if self.tag.attrs.iter().all(|attribute| attribute.name.local != local) {
+            let value = as_str(&self.attribute_value).into();
+            self.tag.attrs.push(Attribute { name: QualName::new(None, ns!(), local), value });
+        }
+        self.attribute_name.clear();
+        self.attribute_value.clear();
+    }
+
+    fn start_tag(&mut self, kind: TagKind) {
+        self.tag = new_tag(kind, Vec::new());
+        self.name.clear();
+        self.attribute_name.clear();
+        self.attribute_value.clear();
+    }
+
+    fn count_tag(&mut self) {
+        self.tags += 1;
+        self.attributes += self.tag.attrs.len();
+        if self.tags.is_multiple_of(SAMPLE_EVERY) {
+            let depth = Depth::default();
+            self.builder.trace_handles(&depth);
+            let comparisons = depth.formatting.get().saturating_sub(16) * (SAMPLE_EVERY + self.attributes);
+            self.work += depth.open.get().saturating_sub(FREE_DEPTH) * SAMPLE_EVERY + comparisons * FORMATTING_WEIGHT;
+            self.attributes = 0;
+            if self.work > MAX_WORK {
+                self.limit = Some(Unreadable::TooDeep);
+            }
+        }
+    }
+
+    fn push_doctype_part(&mut self, part: usize, bytes: &[u8]) {
+        self.doctype_parts[part].get_or_insert_default().extend_from_slice(bytes);
+    }
+}
+
+impl Emitter for Bridge<'_> {
+    /// The only thing yielded is the limit that ends the parse.
+    type Token = Unreadable;
+
+    fn pop_token(&mut self) -> Option<Unreadable> {
+        self.limit
+    }
+
+    fn should_emit_errors(&mut self) -> bool {
+        false
+    }
+
+    fn emit_error(&mut self, _: html5gum::Error) {}
+
+    fn emit_eof(&mut self) {
+        self.flush_text();
+        let _ = self.send(Token::EOFToken);
+        self.builder.end();
+    }
+
+    fn emit_string(&mut self, bytes: &[u8]) {
+        self.text.extend_from_slice(bytes);
+    }
+
+    fn init_start_tag(&mut self) {
+        self.start_tag(TagKind::StartTag);
+    }
+
+    fn init_end_tag(&mut self) {
+        self.start_tag(TagKind::EndTag);
+    }
+
+    fn push_tag_name(&mut self, bytes: &[u8]) {
+        self.name.extend_from_slice(bytes);
+    }
+
+    fn set_self_closing(&mut self) {
+        self.tag.self_closing = true;
+    }
+
+    fn init_attribute(&mut self) {
+        self.flush_attribute();
+    }
+
+    fn push_attribute_name(&mut self, bytes: &[u8]) {
+        self.attribute_name.extend_from_slice(bytes);
+    }
+
+    fn push_attribute_value(&mut self, bytes: &[u8]) {
+        self.attribute_value.extend_from_slice(bytes);
+    }
+
+    fn emit_current_tag(&mut self) -> Option<State> {
+        self.flush_attribute();
+        self.flush_text();
+        self.count_tag();
+        let mut tag = std::mem::replace(&mut self.tag, new_tag(TagKind::StartTag, Vec::new()));
+        tag.name = LocalName::from(as_str(&self.name));
+        if tag.kind == TagKind::StartTag {
+            std::mem::swap(&mut self.last_start_tag, &mut self.name);
+        }
+        match self.send(Token::TagToken(tag)) {
+            TokenSinkResult::Plaintext => Some(State::PlainText),
+            TokenSinkResult::RawData(RawKind::Rcdata) => Some(State::RcData),
+            TokenSinkResult::RawData(RawKind::Rawtext) => Some(State::RawText),
+            TokenSinkResult::RawData(_) => Some(State::ScriptData),
+            _ => None,
+        }
+    }
+
+    fn set_last_start_tag(&mut self, name: Option<&[u8]>) {
+        self.last_start_tag = name.unwrap_or_default().to_vec();
+    }
+
+    fn current_is_appropriate_end_tag_token(&mut self) -> bool {
+        self.tag.kind == TagKind::EndTag && self.name == self.last_start_tag
+    }
+
+    fn adjusted_current_node_present_but_not_in_html_namespace(&mut self) -> bool {
+        self.flush_text();
+        self.builder.adjusted_current_node_present_but_not_in_html_namespace()
+    }
+
+    fn init_comment(&mut self) {}
+
+    fn push_comment(&mut self, _: &[u8]) {}
+
+    fn emit_current_comment(&mut self) {
+        self.flush_text();
+        let _ = self.send(Token::CommentToken(StrTendril::new()));
+    }
+
+    fn init_processing_instruction(&mut self) {}
+
+    fn push_processing_instruction_target(&mut self, _: &[u8]) {}
+
+    fn push_processing_instruction_data(&mut self, _: &[u8]) {}
+
+    fn emit_current_processing_instruction(&mut self) {
+        self.emit_current_comment();
+    }
+
+    fn init_doctype(&mut self) {
+        (self.doctype, self.doctype_parts) = Default::default();
+    }
+
+    fn set_force_quirks(&mut self) {
+        self.doctype.force_quirks = true;
+    }
+
+    fn push_doctype_name(&mut self, bytes: &[u8]) {
+        self.push_doctype_part(0, bytes);
+    }
+
+    fn set_doctype_public_identifier(&mut self, bytes: &[u8]) {
+        self.push_doctype_part(1, bytes);
+    }
+
+    fn push_doctype_public_identifier(&mut self, bytes: &[u8]) {
+        self.push_doctype_part(1, bytes);
+    }
+
+    fn set_doctype_system_identifier(&mut self, bytes: &[u8]) {
+        self.push_doctype_part(2, bytes);
+    }
+
+    fn push_doctype_system_identifier(&mut self, bytes: &[u8]) {
+        self.push_doctype_part(2, bytes);
+    }
+
+    fn emit_current_doctype(&mut self) {
+        self.flush_text();
+        let [name, public_id, system_id] =
+            std::mem::take(&mut self.doctype_parts).map(|part| Some(as_str(&part?).into()));
+        let _ = self.send(Token::DoctypeToken(Doctype { name, public_id, system_id, ..self.doctype }));
+    }
+}

@@ -1,0 +1,35 @@
+//! What a payload is: type sniffing, decoding, the one parse, raw references, structural hashes and diffs.
+//!
+//! ```
+//! use fingerpost_document::Document;
+//!
+//! let terse = Document::html(b"<p>Wet &amp; cold", None, None);
+//! let spelt_out = Document::html(b"<P>Wet &#38;\n cold</P><!-- note -->", None, None);
+//! assert_eq!(terse.read()?.stamp, spelt_out.read()?.stamp);
+//! # Ok::<(), fingerpost_document::Unreadable>(())
+//! ```
+//!
+//! Nothing here does I/O, and every parser stops at a limit counted in work, not in time.
+
+mod charset;
+mod coding;
+mod css;
+mod document;
+mod html;
+mod normalise;
+mod references;
+mod select;
+mod sniff;
+mod stamp;
+mod tree;
+mod xml;
+
+pub use charset::decode_text;
+pub use coding::{MAX_DECODED, decode_content};
+pub use css::css_references;
+pub use document::{Document, Unreadable};
+pub use references::{Reference, refresh_target};
+pub use select::{Selection, Selector, SelectorError};
+pub use sniff::{SNIFF_LENGTH, ends_like_pdf, sniff};
+pub use stamp::{HashRule, Reading, read_payload};
+pub use tree::{Node, fold};

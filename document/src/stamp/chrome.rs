@@ -1,0 +1,150 @@
+//! Which elements are a site's furniture, not a page's content. Each rule is narrow: when unsure, include.
+
+use crate::Node;
+
+const NAVIGATION: [&str; 10] = [
+    "nav",
+    "navbar",
+    "navigation",
+    "main-nav",
+    "site-nav",
+    "main-menu",
+    "breadcrumb",
+    "breadcrumbs",
+    "navheader",
+    "navfooter",
+];
+const ADVERTS: [&str; 22] = [
+    "ad",
+    "ads",
+    "advert",
+    "adverts",
+    "advertisement",
+    "advertising",
+    "adsbygoogle",
+    "ad-slot",
+    "ad-unit",
+    "ad-banner",
+    "ad-container",
+    "ad-wrapper",
+    "ad-box",
+    "banner-ad",
+    "sidebar-ad",
+    "sponsored",
+    "cookie-banner",
+    "cookie-notice",
+    "cookie-consent",
+    "cookie-bar",
+    "consent-banner",
+    "cookieconsent",
+];
+const COUNTERS: [&str; 14] = [
+    "counter",
+    "hits",
+    "views",
+    "visits",
+    "visitors",
+    "pageviews",
+    "page-views",
+    "hit-counter",
+    "view-count",
+    "view-counter",
+    "views-count",
+    "visitor-count",
+    "visitor-counter",
+    "download-count",
+];
+const COUNTER_WORDS: [&str; 5] = ["view", "visit", "hit", "download", "read"];
+const MARGINS: [&str; 7] = ["header", "footer", "site-header", "site-footer", "masthead", "sidebar", "site-sidebar"];
+const MAX_ADVERT: usize = 500;
+const MAX_COUNTER: usize = 80;
+/// Without a main element, nothing this large that holds most of the text is furniture: its end tag may be missing.
+const LARGE: usize = 1000;
+
+pub(super) fn is_main(element: Node<'_>) -> bool {
+    element.name() == "main" || element.has_token("role", "main")
+}
+
+/// Whether what is inside `element` belongs to a part of the page, so that a header there is not the site's.
+pub(super) fn is_sectioning(element: Node<'_>) -> bool {
+    matches!(element.name(), "article" | "section" | "blockquote" | "figure") || is_main(element)
+}
+
+pub(super) struct Chrome<'a> {
+    root: Node<'a>,
+    /// The positions of the main elements, and of the `h1`s.
+    mains: Vec<usize>,
+    titles: Vec<usize>,
+    /// The size of all the text before each position. Made when first needed.
+    sizes: Vec<usize>,
+}
+
+impl<'a> Chrome<'a> {
+    pub(super) fn new(root: Node<'a>) -> Self {
+        let positions = |test: fn(Node<'_>) -> bool| root.elements().filter(|e| test(*e)).map(Node::position).collect();
+        Self { root, mains: positions(is_main), titles: positions(|element| element.name() == "h1"), sizes: Vec::new() }
+    }
+
+    /// The bytes of text in `element`, other than white space, scripts and styles.
+    fn size(&mut self, element: Node<'_>) -> usize {
+        if self.sizes.is_empty() {
+            let is_code =
+                |node: Node<'_>| node.ancestors().next().is_some_and(|p| matches!(p.name(), "script" | "style"));
+            self.sizes = vec![0, 0];
+            let mut total = 0;
+            for node in self.root.descendants() {
+                let text = node.as_text().filter(|_| !is_code(node)).unwrap_or_default();
+                total += text.bytes().filter(|byte| !byte.is_ascii_whitespace()).count();
+                self.sizes.push(total);
+            }
+        }
+        self.sizes[element.end()] - self.sizes[element.position()]
+    }
+
+    pub(super) fn is_chrome(&mut self, element: Node<'a>, in_section: bool) -> bool {
+        let (tag, has_main) = (element.name(), !self.mains.is_empty());
+        if element.raw_attributes().is_empty() && !matches!(tag, "nav" | "header" | "footer" | "aside") {
+            return false;
+        }
+        let names =
+            || ["class", "id"].into_iter().filter_map(|a| element.attribute(a)).flat_map(str::split_ascii_whitespace);
+        let is_one_of = |list: &[&str], name: &str| {
+            let same =
+                |(known, given): (u8, u8)| known == if given == b'_' { b'-' } else { given.to_ascii_lowercase() };
+            list.iter().any(|known| known.len() == name.len() && known.bytes().zip(name.bytes()).all(same))
+        };
+        // A section's id is often made from its heading, as in "Navigation" or "Advertising".
+        let named = |list: &[&str]| !matches!(tag, "section" | "article") && names().any(|name| is_one_of(list, name));
+        let has_role = |roles: &[&str]| roles.iter().any(|role| element.has_token("role", role));
+        let holds = |positions: &[usize]| {
+            positions
+                .get(positions.partition_point(|at| *at < element.position()))
+                .is_some_and(|at| *at < element.end())
+        };
+        let is_margin = || {
+            matches!(tag, "header" | "footer")
+                || has_role(&["banner", "contentinfo"])
+                || has_main && (tag == "aside" || has_role(&["complementary"]) || named(&MARGINS))
+        };
+        let is_pixel = || ["width", "height"].iter().all(|side| matches!(element.attribute(side), Some("0" | "1")));
+        let by_rule = tag == "nav"
+            || has_role(&["navigation", "search"])
+            || tag == "img" && is_pixel()
+            || !in_section && (is_margin() || named(&NAVIGATION))
+            || named(&ADVERTS) && self.size(element) <= MAX_ADVERT
+            || named(&COUNTERS) && self.size(element) <= MAX_COUNTER && reads_like_a_counter(element);
+        let is_top = || tag == "body" || element.ancestors().next().is_none();
+        if !by_rule || is_top() || holds(&self.mains) || holds(&self.titles) {
+            return false;
+        }
+        has_main || self.size(element) <= LARGE.max(self.size(self.root) / 2)
+    }
+}
+
+fn reads_like_a_counter(element: Node<'_>) -> bool {
+    let text = element.raw_text().to_ascii_lowercase();
+    let is_cell = matches!(element.name(), "td" | "th");
+    COUNTER_WORDS.iter().any(|word| text.contains(word))
+        || !is_cell
+            && text.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_whitespace() || b",.".contains(&byte))
+}

@@ -1,0 +1,254 @@
+//! The six hashes of HTML, from one walk of the tree.
+
+use super::{
+    Reading,
+    chrome::{self, Chrome},
+    lines::Lines,
+    nfc, targets,
+};
+use crate::{Document, Node, fold, tree::Step};
+
+const VERSION: &str = "fingerpost-html-1";
+
+pub(crate) fn is_preformatted(name: &str) -> bool {
+    matches!(name, "pre" | "textarea" | "listing" | "xmp" | "plaintext")
+}
+
+/// Elements that end a line of text. All others are inline.
+#[rustfmt::skip]
+fn is_block(name: &str) -> bool {
+    matches!(name,
+        "address" | "article" | "aside" | "blockquote" | "body" | "br" | "button" | "caption" | "center" | "dd"
+        | "details" | "dialog" | "dir" | "div" | "dl" | "dt" | "fieldset" | "figcaption" | "figure" | "footer" | "form"
+        | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "head" | "header" | "hgroup" | "hr" | "legend" | "li" | "listing"
+        | "main" | "menu" | "nav" | "ol" | "optgroup" | "option" | "p" | "plaintext" | "pre" | "search" | "section"
+        | "select" | "summary" | "table" | "td" | "text" | "textarea" | "th" | "title" | "tr" | "ul" | "xmp")
+}
+
+/// Elements whose insides no reader sees.
+fn is_unread(element: Node<'_>) -> bool {
+    match element.name() {
+        "script" | "style" | "iframe" | "noembed" | "noframes" => true,
+        "template" => element.attribute("shadowrootmode").is_none(),
+        _ => false,
+    }
+}
+
+fn is_heading(name: &str) -> bool {
+    matches!(name, "h1" | "h2" | "h3" | "h4" | "h5" | "h6")
+}
+
+/// Inline markup that changes what words say: 10² is not 102, and a struck price is not a price.
+fn is_meaningful_span(name: &str) -> bool {
+    matches!(name, "sup" | "sub" | "del" | "s" | "strike" | "ins")
+}
+
+/// Remembers the outermost element of some kind that the walk is inside.
+#[derive(Default)]
+struct Inside(Option<usize>);
+
+impl Inside {
+    fn enter_if(&mut self, element: Node<'_>, test: impl FnOnce() -> bool) {
+        if self.0.is_none() && test() {
+            self.0 = Some(element.position());
+        }
+    }
+
+    /// Returns whether `element` is the one that was entered.
+    fn leave(&mut self, element: Node<'_>) -> bool {
+        self.0.take_if(|position| *position == element.position()).is_some()
+    }
+
+    fn is(&self) -> bool {
+        self.0.is_some()
+    }
+}
+
+#[derive(Default)]
+struct Walk {
+    structure: String,
+    headings: String,
+    heading: Lines,
+    text: Lines,
+    links: Vec<String>,
+    forms: String,
+    content: Lines,
+    depth: usize,
+    in_unread: Inside,
+    in_chrome: Inside,
+    in_section: Inside,
+    in_heading: Inside,
+    in_preformatted: Inside,
+}
+
+pub(super) fn read(document: &Document) -> Reading {
+    let (mut walk, mut chrome) = (Walk::default(), Chrome::new(document.root()));
+    for step in document.root().walk() {
+        match step {
+            Step::Open(element) => walk.open(document, element, &mut chrome),
+            Step::Text(text) => walk.characters(text),
+            Step::Close(element) => walk.close(element),
+        }
+    }
+    if let Some(digest) = document.undecodable {
+        walk.content.mark("undecodable", &digest.hex());
+    }
+    walk.links.sort_unstable();
+    walk.links.dedup();
+    let inputs = [
+        ("structure", walk.structure),
+        ("headings", walk.headings),
+        ("text", walk.text.finish()),
+        ("links", walk.links.iter().flat_map(|link| [link, "\n"]).collect()),
+        ("forms", walk.forms),
+        ("content", walk.content.finish()),
+    ];
+    Reading::new(VERSION, inputs)
+}
+
+impl Walk {
+    fn open<'a>(&mut self, document: &Document, element: Node<'a>, chrome: &mut Chrome<'a>) {
+        let name = element.name();
+        self.structure.push('<');
+        self.structure.push_str(name);
+        self.structure.push('>');
+        self.depth += 1;
+        if self.in_unread.is() {
+            return;
+        }
+        self.in_chrome.enter_if(element, || chrome.is_chrome(element, self.in_section.is()));
+        self.in_section.enter_if(element, || chrome::is_sectioning(element));
+        self.in_preformatted.enter_if(element, || is_preformatted(name));
+        self.in_heading.enter_if(element, || is_heading(name));
+        if is_block(name) {
+            self.boundary();
+        }
+        let is_content = !self.in_chrome.is();
+        targets::of(document, element, |target| {
+            if is_content && !matches!(name, "link" | "script") {
+                self.content.mark("target", &target);
+            }
+            self.links.push(target);
+        });
+        if let Some(line) = form_line(document, element) {
+            self.forms.extend([&line, "\n"]);
+            if is_content && !element.has_token("type", "hidden") {
+                self.content.mark("form", &line);
+            }
+        }
+        if is_content {
+            mark_content(element, &mut self.content);
+        }
+        self.in_unread.enter_if(element, || is_unread(element));
+    }
+
+    fn characters(&mut self, text: &str) {
+        if self.in_unread.is() {
+            return;
+        }
+        let (text, preformatted) = (nfc(text), self.in_preformatted.is());
+        self.text.text(&text, preformatted);
+        if self.in_heading.is() {
+            self.heading.text(&text, false);
+        }
+        if !self.in_chrome.is() {
+            self.content.text(&text, preformatted);
+        }
+    }
+
+    fn close(&mut self, element: Node<'_>) {
+        let name = element.name();
+        self.structure.push_str("</>");
+        self.depth -= 1;
+        self.in_unread.leave(element);
+        if self.in_unread.is() {
+            return;
+        }
+        if is_meaningful_span(name) && !self.in_chrome.is() {
+            self.content.mark("end", name);
+        }
+        if is_block(name) || self.depth == 0 {
+            self.boundary();
+        }
+        if self.in_heading.leave(element) {
+            let text = std::mem::take(&mut self.heading).finish();
+            self.headings.extend([name, " ", text.trim_end_matches('\n'), "\n"]);
+        }
+        self.in_chrome.leave(element);
+        self.in_section.leave(element);
+        self.in_preformatted.leave(element);
+    }
+
+    fn boundary(&mut self) {
+        self.text.space();
+        self.heading.space();
+        self.content.end_line();
+    }
+}
+
+fn normal_value(element: Node<'_>, attribute: &str) -> Option<String> {
+    element.attribute(attribute).map(|value| fold(&nfc(value)))
+}
+
+fn form_line(document: &Document, element: Node<'_>) -> Option<String> {
+    let keyword = |attribute, default: &str| {
+        let value = normal_value(element, attribute).filter(|value| !value.is_empty());
+        value.map_or_else(|| default.to_owned(), |value| value.to_ascii_lowercase())
+    };
+    let name = || normal_value(element, "name").unwrap_or_default();
+    Some(match element.name() {
+        "form" => {
+            let action = targets::normal(document, element.attribute("action").unwrap_or_default());
+            format!("form {} {action}", keyword("method", "get"))
+        }
+        "input" => format!("input {} {}", keyword("type", "text"), name()),
+        "button" => format!("button {} {}", keyword("type", "submit"), name()),
+        tag @ ("select" | "textarea") => format!("{tag} {tag} {}", name()),
+        _ => return None,
+    })
+}
+
+/// Marks what an element shows or means beyond its text and targets.
+fn mark_content(element: Node<'_>, content: &mut Lines) {
+    let name = element.name();
+    if is_heading(name)
+        || is_meaningful_span(name)
+        || matches!(name, "tr" | "td" | "th" | "ol")
+        || name.starts_with('m') && element.namespace().ends_with("MathML")
+    {
+        content.mark("start", name);
+    }
+    let is_any = |attribute, tokens: &[&str]| tokens.iter().any(|token| element.has_token(attribute, token));
+    let shown: &[&str] = match name {
+        "img" | "area" => &["alt"],
+        "abbr" => &["title"],
+        "ol" => &["start"],
+        "td" | "th" => &["colspan", "rowspan"],
+        "iframe" => &["srcdoc"],
+        "path" => &["d"],
+        "polygon" | "polyline" => &["points"],
+        "rect" => &["x", "y", "width", "height"],
+        "circle" => &["cx", "cy", "r"],
+        "line" => &["x1", "y1", "x2", "y2"],
+        "li" | "meter" | "progress" => &["value"],
+        "input" if is_any("type", &["submit", "button", "reset"]) => &["value"],
+        "input" if is_any("type", &["checkbox", "radio"]) => &["checked"],
+        "meta" if is_any("http-equiv", &["refresh"]) || element.attribute("name").is_some_and(describes_the_work) => {
+            &["content"]
+        }
+        _ => &[],
+    };
+    for attribute in shown.iter().chain(&["hidden"]) {
+        match normal_value(element, attribute) {
+            Some(_) if matches!(*attribute, "checked" | "hidden") => content.mark(attribute, ""),
+            Some(value) => content.mark(attribute, &value),
+            None => {}
+        }
+    }
+}
+
+fn describes_the_work(meta_name: &str) -> bool {
+    let name = meta_name.to_ascii_lowercase();
+    let is_bibliographic = ["citation_", "dc.", "dcterms."].iter().any(|prefix| name.starts_with(prefix));
+    matches!(name.as_str(), "description" | "author" | "keywords") || is_bibliographic && !name.ends_with("_url")
+}

@@ -1,0 +1,72 @@
+//! All that the frontier knows of one host.
+
+use std::{
+    collections::VecDeque,
+    time::{Duration, Instant},
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{HostBudget, Lane, Politeness, Task, queue::Queue, seen::Seen, task::LANES};
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Host {
+    pub(crate) name: String,
+    pub(crate) lanes: [Queue; LANES],
+    pub(crate) seen: Seen,
+    /// Targets offered and not yet finished.
+    pub(crate) pending: u64,
+    pub(crate) fetched: u64,
+    pub(crate) bytes: u64,
+    #[serde(skip)]
+    pub(crate) live: Live,
+}
+
+/// What lasts only as long as the process.
+#[derive(Default)]
+pub(crate) struct Live {
+    pub(crate) errands: VecDeque<Task>,
+    /// Tasks that were handed out before, and are due again.
+    pub(crate) returned: VecDeque<Task>,
+    /// Leases out.
+    pub(crate) busy: u32,
+    /// Tasks handed out and not yet finished or returned.
+    pub(crate) underway: u64,
+    /// While there are any, only errands are served.
+    pub(crate) holds: u32,
+    pub(crate) rested_at: Option<Instant>,
+    pub(crate) last_contact: Option<Instant>,
+    pub(crate) first_fetch: Option<Instant>,
+    pub(crate) crawl_delay: Duration,
+    pub(crate) slowed: Duration,
+    pub(crate) politeness: Option<Box<Politeness>>,
+    pub(crate) is_scheduled: bool,
+    pub(crate) is_dirty: bool,
+    /// The number of commits before it was last used.
+    pub(crate) used: u64,
+}
+
+impl Host {
+    pub(crate) fn is_over(&self, budget: &HostBudget, now: Instant) -> bool {
+        budget.urls.is_some_and(|urls| self.fetched + self.live.underway >= urls)
+            || budget.bytes.is_some_and(|bytes| self.bytes >= bytes)
+            || budget.time.zip(self.live.first_fetch).is_some_and(|(time, first)| now.duration_since(first) >= time)
+    }
+
+    pub(crate) fn has_free_connection(&self, politeness: &Politeness) -> bool {
+        let connections = self.live.politeness.as_deref().unwrap_or(politeness).connections;
+        self.live.busy < if self.live.crawl_delay.is_zero() { connections } else { 1 }
+    }
+
+    pub(crate) fn first_lane(&self, deferred_is_open: bool) -> Option<usize> {
+        self.lanes
+            .iter()
+            .position(|lane| !lane.is_empty())
+            .filter(|lane| deferred_is_open || *lane != Lane::Deferred as usize)
+    }
+
+    pub(crate) fn has_work(&self, deferred_is_open: bool) -> bool {
+        let has_tasks = !self.live.returned.is_empty() || self.first_lane(deferred_is_open).is_some();
+        !self.live.errands.is_empty() || self.live.holds == 0 && has_tasks
+    }
+}

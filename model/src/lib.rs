@@ -1,0 +1,42 @@
+//! The nouns that the parts of the Fingerpost crawler share.
+//!
+//! A [`Request`] is fetched and becomes a [`Capture`]; the captures of one run of a job make a crawl; the
+//! captures of one identifier make a [`Work`]. Most of these types are stored as JSON in WARC metadata
+//! records, so their serde names are part of the collection format (`docs/format.md`).
+
+mod capture;
+mod crawl;
+mod digest;
+mod keys;
+mod link;
+mod page;
+mod reason;
+mod request;
+mod stamp;
+mod work;
+
+pub use capture::{Analysis, Capture, Fetch, Fixity, Kind, Response, Standing, Truncation};
+pub use crawl::{CrawlEnd, CrawlId, CrawlStart, JobKind, Outcome, Place};
+pub use digest::Digest;
+pub use keys::{host_key, index_key, is_fetchable, without_session};
+pub use link::{Findings, FoundBy, Hop, LinkGroup, Rel, Signpost};
+pub use page::{Candidate, Citation, Confidence, Format, Page, Wall};
+pub use reason::{Reason, ReasonCode};
+pub use request::{HopPath, Request, Route, Target};
+pub use stamp::{Stamp, StampHash};
+pub use work::{Resource, Role, Verdict, Work, WorkSeed};
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// A built-in regular expression, compiled on first use. For Fingerpost's own crates only.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! pattern {
+    ($($source:expr),+ $(,)?) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new(concat!($($source),+)).expect("built-in patterns are valid"));
+        &*PATTERN
+    }};
+}

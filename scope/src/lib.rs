@@ -1,0 +1,24 @@
+//! May this URL be fetched, and by which rule? SURT prefixes, patterns, hops, traps and robots.txt.
+//!
+//! ```
+//! use fingerpost_model::{FoundBy, Hop, Request};
+//! use fingerpost_scope::{Refusal, Rules, Scope};
+//!
+//! let seed = Request::seed("https://press.example/docs/start".parse()?, 0);
+//! let scope = Scope::new(Rules::default(), &[seed.url().as_str().parse()?]);
+//! let blog = "https://press.example/blog/".parse()?;
+//! assert_eq!(scope.refusal(&seed.child(blog, Hop::Link, FoundBy::Anchor)), Some(Refusal::OutOfScope));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod robots;
+mod scope;
+mod seed;
+mod surt;
+mod traps;
+
+pub use robots::Robots;
+pub use scope::{Extent, Offsite, Refusal, Rules, Scope, SeedMove, counted_hops};
+pub use seed::{SeedError, SeedLine};
+pub use surt::Prefix;
+pub use traps::{Suspicion, Traps};

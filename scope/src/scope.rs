@@ -1,0 +1,403 @@
+//! The rules that admit or refuse a URL.
+
+use std::fmt;
+
+use fingerpost_model::{Hop, HopPath, Request};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
+use url::Url;
+
+use crate::{
+    Prefix, SeedLine,
+    surt::{PrefixSet, surt},
+};
+
+const MAX_URL_LENGTH: usize = 8192;
+const MAX_REDIRECTS: usize = 20;
+/// A page's frame's style sheet's import's font is four deep.
+const MAX_EMBEDS_OUTSIDE: usize = 5;
+const MAX_EMBEDS_INSIDE: usize = 50;
+const MAX_SITEMAP_DEPTH: usize = 5;
+const MAX_PATH_DEPTH: usize = 40;
+const DOCUMENTS: [&str; 17] = [
+    "pdf", "doc", "docx", "odt", "rtf", "txt", "epub", "ps", "xls", "xlsx", "ods", "csv", "tsv", "ppt", "pptx", "odp",
+    "zip",
+];
+
+/// How much a seed takes in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Extent {
+    /// Its folder.
+    #[default]
+    Prefix,
+    /// Its host.
+    Host,
+    /// Its host, less any `www`, and all subdomains.
+    Domain,
+    /// Itself.
+    Page,
+}
+
+/// Which links are followed one hop out of scope.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Offsite {
+    /// None.
+    #[default]
+    None,
+    /// Those whose names end like a document's.
+    Documents,
+    /// All.
+    Pages,
+}
+
+/// The operator's scope settings.
+#[derive(Clone, Debug)]
+pub struct Rules {
+    /// How much each seed takes in.
+    pub extent: Extent,
+    /// More prefixes.
+    pub prefixes: Vec<Prefix>,
+    /// URLs that match one of these are in scope too.
+    pub include: Vec<Regex>,
+    /// URLs that match one of these are never fetched, unless they are seeds.
+    pub exclude: Vec<Regex>,
+    /// The most links between a seed and a URL.
+    pub max_hops: usize,
+    /// Which links are followed one hop out of scope.
+    pub offsite: Offsite,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        let (prefixes, include, exclude) = Default::default();
+        Self { extent: Extent::Prefix, prefixes, include, exclude, max_hops: 50, offsite: Offsite::None }
+    }
+}
+
+/// The rule that keeps a URL out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// No prefix or pattern takes it in.
+    OutOfScope,
+    /// It matches this `--exclude` pattern.
+    Excluded(String),
+    /// It is under this `-` prefix.
+    Rejected(Prefix),
+    /// It is more than this many links from a seed.
+    TooManyHops(usize),
+    /// It is at the end of too long a chain of embeds or sitemaps.
+    NestedTooDeeply,
+    /// It is at the end of too long a chain of redirects.
+    TooManyRedirects,
+    /// Its path repeats itself or is absurdly deep.
+    RepeatingPath,
+    /// It is longer than servers accept.
+    TooLong,
+    /// The page that links to it asks robots not to follow links.
+    Nofollow,
+}
+
+impl Refusal {
+    /// Its stable name.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::OutOfScope => "out-of-scope",
+            Self::Excluded(_) => "exclude",
+            Self::Rejected(_) => "reject-prefix",
+            Self::TooManyHops(_) => "max-hops",
+            Self::NestedTooDeeply => "embed-depth",
+            Self::TooManyRedirects => "redirect-limit",
+            Self::RepeatingPath => "repeating-path",
+            Self::TooLong => "url-length",
+            Self::Nofollow => "nofollow",
+        }
+    }
+
+    /// What would take such a URL in.
+    pub fn remedy(&self) -> &'static str {
+        match self {
+            Self::OutOfScope => "widen the scope with --surt, --include, --scope or --offsite",
+            Self::Excluded(_) => "change --exclude",
+            Self::Rejected(_) => "remove that line from the seeds",
+            Self::TooManyHops(_) => "raise --max-hops",
+            Self::Nofollow => "use --robots ignore",
+            _ => "name it as a seed",
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OutOfScope => write!(f, "out of scope"),
+            Self::Excluded(pattern) => write!(f, "excluded by the pattern {pattern}"),
+            Self::Rejected(prefix) => write!(f, "excluded by the seeds line -{prefix}"),
+            Self::TooManyHops(limit) => write!(f, "more than {limit} hops from a seed"),
+            Self::NestedTooDeeply => write!(f, "embedded too many levels deep"),
+            Self::TooManyRedirects => write!(f, "behind more than {MAX_REDIRECTS} redirects"),
+            Self::RepeatingPath => write!(f, "a trap: its path repeats itself"),
+            Self::TooLong => write!(f, "longer than {MAX_URL_LENGTH} characters"),
+            Self::Nofollow => write!(f, "linked only from a page marked nofollow"),
+        }
+    }
+}
+
+/// What a seed's redirect does to the scope.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SeedMove {
+    /// The target is in scope, perhaps because the scope has followed it to a twin or a folder.
+    WithinScope,
+    /// The target is somewhere else, and is captured as one page.
+    Elsewhere,
+}
+
+/// Decides which URLs a capture takes.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    rules: Rules,
+    accepted: PrefixSet,
+    rejected: PrefixSet,
+}
+
+/// The hops that `--max-hops` counts. Embeds and redirects belong to their page, and are free.
+pub fn counted_hops(path: &HopPath) -> usize {
+    path.hops().filter(|hop| matches!(hop, Hop::Link | Hop::Submit | Hop::Speculative | Hop::Manifest)).count()
+}
+
+impl Scope {
+    /// The scope that these seeds and directives have under `rules`.
+    pub fn new(mut rules: Rules, seeds: &[SeedLine]) -> Self {
+        let (mut accepted, mut rejected) = <(PrefixSet, PrefixSet)>::default();
+        rules.prefixes.drain(..).for_each(|prefix| accepted.add(prefix));
+        for seed in seeds {
+            match seed {
+                SeedLine::Url(url) => implied(rules.extent, url).into_iter().for_each(|prefix| accepted.add(prefix)),
+                SeedLine::Accept(prefix) => accepted.add(prefix.clone()),
+                SeedLine::Reject(prefix) => rejected.add(prefix.clone()),
+            }
+        }
+        Self { rules, accepted, rejected }
+    }
+
+    /// Whether a prefix or pattern takes `url` in.
+    pub fn contains(&self, url: &Url) -> bool {
+        self.contains_form(url, &surt(url))
+    }
+
+    fn contains_form(&self, url: &Url, form: &str) -> bool {
+        self.accepted.find(form).is_some() || self.rules.include.iter().any(|pattern| pattern.is_match(url.as_str()))
+    }
+
+    /// Whether any part of the host of `url` is in scope.
+    pub fn touches_host(&self, url: &Url) -> bool {
+        self.accepted.overlaps(&Prefix::host_of(url))
+    }
+
+    /// The rule that keeps `request` out, if one does. It judges the route too: another may admit the same URL.
+    pub fn refusal(&self, request: &Request) -> Option<Refusal> {
+        let (url, path) = (request.url(), &request.route.path);
+        let last = path.hops().next_back()?;
+        let form = surt(url);
+        if let Some(pattern) = self.rules.exclude.iter().find(|pattern| pattern.is_match(url.as_str())) {
+            return Some(Refusal::Excluded(pattern.to_string()));
+        }
+        if let Some(prefix) = self.rejected.find(&form) {
+            return Some(Refusal::Rejected(Prefix(prefix.to_owned())));
+        }
+        let inside = self.contains_form(url, &form);
+        let in_a_row =
+            |kind| path.hops().rev().filter(|hop| *hop != Hop::Redirect).take_while(|hop| *hop == kind).count();
+        let too_deep = match path.purpose() {
+            Some(Hop::Embed) => in_a_row(Hop::Embed) > if inside { MAX_EMBEDS_INSIDE } else { MAX_EMBEDS_OUTSIDE },
+            Some(Hop::Manifest) => in_a_row(Hop::Manifest) > MAX_SITEMAP_DEPTH,
+            _ => false,
+        };
+        let crosses_over = match last {
+            Hop::Embed | Hop::Redirect | Hop::Prerequisite => true,
+            Hop::Manifest => self.rules.extent != Extent::Page,
+            Hop::Link => !inside && self.is_one_hop_offsite(request),
+            Hop::Submit | Hop::Speculative => false,
+        };
+        if !inside && !crosses_over {
+            Some(Refusal::OutOfScope)
+        } else if url.as_str().len() > MAX_URL_LENGTH {
+            Some(Refusal::TooLong)
+        } else if counted_hops(path) > self.rules.max_hops {
+            Some(Refusal::TooManyHops(self.rules.max_hops))
+        } else if path.hops().rev().take_while(|hop| *hop == Hop::Redirect).count() > MAX_REDIRECTS {
+            Some(Refusal::TooManyRedirects)
+        } else if too_deep {
+            Some(Refusal::NestedTooDeeply)
+        } else {
+            repeats_itself(url.path()).then_some(Refusal::RepeatingPath)
+        }
+    }
+
+    fn is_one_hop_offsite(&self, request: &Request) -> bool {
+        let extension = request.url().path().rsplit_once('.').map_or("", |(_, extension)| extension);
+        let wanted = match self.rules.offsite {
+            Offsite::None => false,
+            Offsite::Documents => DOCUMENTS.iter().any(|known| known.eq_ignore_ascii_case(extension)),
+            Offsite::Pages => true,
+        };
+        let mut before = request.route.path.hops().rev().skip(1).filter(|hop| *hop != Hop::Redirect);
+        let from_seed_page = |before: Option<Hop>| before.is_none() && self.rules.extent == Extent::Page;
+        wanted
+            && match before.next() {
+                Some(Hop::Manifest) => false,
+                before => from_seed_page(before) || request.route.via.as_ref().is_some_and(|via| self.contains(via)),
+            }
+    }
+
+    /// Takes in that `seed`, perhaps after earlier redirects to `from`, leads on to `to`.
+    pub fn follow_seed(&mut self, seed: &Url, from: &Url, to: &Url) -> SeedMove {
+        let bare = |url: &Url| url.host_str().map(|host| host.strip_prefix("www.").unwrap_or(host).to_owned());
+        let same_port = seed.port() == to.port() || seed.scheme() != to.scheme();
+        if bare(seed) != bare(to) || !same_port {
+            return if self.contains(to) { SeedMove::WithinScope } else { SeedMove::Elsewhere };
+        }
+        let with_path = |url: &Url, path: &str| {
+            let mut url = url.clone();
+            url.set_path(path);
+            url
+        };
+        let folder = format!("{}/", seed.path());
+        let became_folder = !seed.path().ends_with('/') && to.path().starts_with(&folder);
+        let twin = with_path(to, if became_folder { &folder } else { seed.path() });
+        if became_folder && !from.path().starts_with(&folder) {
+            let mut hosts = vec![seed.clone(), with_path(from, seed.path())];
+            hosts.dedup_by_key(|url| Prefix::host_of(url));
+            for url in hosts {
+                implied(self.rules.extent, &url).iter().for_each(|prefix| self.accepted.remove(prefix));
+                implied(self.rules.extent, &with_path(&url, &folder))
+                    .into_iter()
+                    .for_each(|prefix| self.accepted.add(prefix));
+            }
+        }
+        if Prefix::host_of(to) != Prefix::host_of(from) {
+            implied(self.rules.extent, &twin).into_iter().for_each(|prefix| self.accepted.add(prefix));
+        }
+        if self.contains(to) || self.rules.extent == Extent::Page { SeedMove::WithinScope } else { SeedMove::Elsewhere }
+    }
+
+    /// The scope in plain words, a clause a line.
+    pub fn in_words(&self) -> Vec<String> {
+        let pages = (self.rules.extent == Extent::Page).then(|| "the seed pages themselves".to_owned());
+        let offsite = match self.rules.offsite {
+            Offsite::None => None,
+            Offsite::Documents => Some("documents elsewhere that these link to".to_owned()),
+            Offsite::Pages => Some("pages elsewhere that these link to".to_owned()),
+        };
+        (pages.into_iter())
+            .chain(self.accepted.iter().map(|prefix| format!("{}  [{prefix}]", prefix.in_words())))
+            .chain(self.rules.include.iter().map(|pattern| format!("URLs that match {pattern}")))
+            .chain(offsite)
+            .chain([format!(
+                "their images, styles and scripts from any host; at most {} links from a seed",
+                self.rules.max_hops
+            )])
+            .chain(self.rejected.iter().map(|prefix| format!("but not {}  [{prefix}]", prefix.in_words())))
+            .chain(self.rules.exclude.iter().map(|pattern| format!("but not URLs that match {pattern}")))
+            .collect()
+    }
+}
+
+fn implied(extent: Extent, seed: &Url) -> Option<Prefix> {
+    match extent {
+        Extent::Prefix => Some(Prefix::folder_of(seed)),
+        Extent::Host => Some(Prefix::host_of(seed)),
+        Extent::Domain => {
+            let mut bare = seed.clone();
+            if let Some(name) = seed.domain() {
+                let _ = (bare.set_host(Some(name.strip_prefix("www.").unwrap_or(name))), bare.set_port(None));
+            }
+            Some(Prefix::domain_of(&bare))
+        }
+        Extent::Page => None,
+    }
+}
+
+/// Whether a run of folders stands three times in a row. Dates and tiles repeat numbers, so those need five.
+fn repeats_itself(path: &str) -> bool {
+    if path.bytes().filter(|byte| *byte == b'/').count() < 4 {
+        return false;
+    }
+    let mut folders: Vec<&str> = path.split('/').skip(1).collect();
+    folders.pop();
+    let repeats = |run: usize, times: usize, from: usize| {
+        folders.get(from..from + run * times).is_some_and(|all| all.chunks(run).all(|each| *each == all[..run]))
+    };
+    let is_code = |folder: &str| folder.bytes().all(|byte| byte.is_ascii_digit());
+    folders.len() > MAX_PATH_DEPTH
+        || (1..=folders.len() / 3)
+            .any(|run| (0..folders.len()).any(|from| repeats(run, if is_code(folders[from]) { 5 } else { 3 }, from)))
+}
+
+#[cfg(test)]
+mod tests {
+    use fingerpost_model::FoundBy;
+
+    use super::*;
+
+    fn url(text: &str) -> Url {
+        text.parse().unwrap()
+    }
+
+    fn scope(seed: &str) -> Scope {
+        Scope::new(Rules::default(), &[seed.parse().unwrap()])
+    }
+
+    fn refusal(scope: &Scope, target: &str, path: &str) -> Option<&'static str> {
+        let mut request =
+            Request::seed(url("http://s.example/docs/"), 0).child(url(target), Hop::Link, FoundBy::Anchor);
+        request.route.path = path.into();
+        scope.refusal(&request).map(|refusal| refusal.code())
+    }
+
+    #[test]
+    fn the_route_decides_as_well_as_the_url() {
+        let scope = scope("https://s.example/docs/start");
+        for (target, path, expected) in [
+            ("http://s.example/docs/a", "L", None),
+            ("http://s.example/blog", "L", Some("out-of-scope")),
+            ("http://s.example/blog", "LR", None),
+            ("http://cdn.example/a", "LEREEEE", None),
+            ("http://cdn.example/a", "LEEEEEE", Some("embed-depth")),
+            ("http://s.example/docs/a", &"L".repeat(51), Some("max-hops")),
+            ("http://s.example/docs/a", &"R".repeat(21), Some("redirect-limit")),
+            ("http://s.example/docs/a/b/a/b/a/b/", "L", Some("repeating-path")),
+            ("http://s.example/docs/2001/01/01/01/post", "L", None),
+        ] {
+            assert_eq!(refusal(&scope, target, path), expected, "{target} {path}");
+        }
+    }
+
+    #[test]
+    fn offsite_links_go_one_hop() {
+        let rules = Rules { offsite: Offsite::Documents, ..Rules::default() };
+        let scope = Scope::new(rules, &["s.example/docs/".parse().unwrap()]);
+        assert_eq!(refusal(&scope, "http://o.example/a.PDF", "L"), None);
+        assert_eq!(refusal(&scope, "http://o.example/a", "L"), Some("out-of-scope"));
+    }
+
+    #[test]
+    fn a_redirected_seed_takes_in_only_its_twin_or_its_folder() {
+        let seed = url("http://s.example/~lee");
+        let (twin, folder) = (url("https://www.s.example/~lee"), url("https://www.s.example/~lee/"));
+        let mut scope = scope(seed.as_str());
+        assert_eq!(scope.follow_seed(&seed, &seed, &twin), SeedMove::WithinScope);
+        assert_eq!(scope.follow_seed(&seed, &twin, &folder), SeedMove::WithinScope);
+        assert!(
+            scope.contains(&url("http://www.s.example/~lee/cv")) && scope.contains(&url("http://s.example/~lee/cv"))
+        );
+        assert!(!scope.contains(&url("http://www.s.example/~kim/")) && !scope.contains(&url("http://s.example/~kim/")));
+        assert_eq!(scope.follow_seed(&seed, &folder, &url("https://social.example/lee")), SeedMove::Elsewhere);
+        assert!(!scope.contains(&url("https://social.example/kim")));
+    }
+}

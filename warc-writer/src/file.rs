@@ -1,0 +1,90 @@
+//! A WARC file while it is being written.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use fingerpost_model::Digest;
+use sha2::{Digest as _, Sha256};
+
+use crate::{Members, spool::for_each_piece};
+
+/// What the name of a WARC file ends with until the file is closed.
+pub const OPEN_SUFFIX: &str = ".open";
+
+/// Makes the creation, renaming and removal of files in `folder` durable.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    File::open(folder)?.sync_all()
+}
+
+/// A WARC file that is being written. After an error it must be dropped, and mended before it is used.
+pub struct WarcFile {
+    folder: PathBuf,
+    name: String,
+    file: BufWriter<File>,
+    hasher: Sha256,
+    length: u64,
+}
+
+impl WarcFile {
+    /// Creates `name` in `folder`, under its open name.
+    pub fn create(folder: &Path, name: &str) -> io::Result<Self> {
+        let file = File::create_new(folder.join(format!("{name}{OPEN_SUFFIX}")))?;
+        sync_folder(folder)?;
+        let file = BufWriter::with_capacity(64 << 10, file);
+        Ok(Self { folder: folder.into(), name: name.into(), file, hasher: Sha256::new(), length: 0 })
+    }
+
+    /// The offset of the next record.
+    pub fn offset(&self) -> u64 {
+        self.length
+    }
+
+    /// Appends records.
+    pub fn append(&mut self, members: &Members) -> io::Result<()> {
+        for member in &members.pieces {
+            for_each_piece(&mut member.read_from(0), |piece| {
+                self.hasher.update(piece);
+                self.file.write_all(piece)
+            })?;
+            self.length += member.len();
+        }
+        Ok(())
+    }
+
+    /// Lets readers see all that was appended.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+
+    /// Makes all that was appended durable.
+    pub fn sync(&mut self) -> io::Result<()> {
+        self.file.flush()?;
+        self.file.get_ref().sync_data()
+    }
+
+    /// Closes the file for good and returns its digest.
+    pub fn close(mut self) -> io::Result<Digest> {
+        self.file.flush()?;
+        Self::seal(&self.folder, &self.name)?;
+        Ok(self.hasher.into())
+    }
+
+    /// Makes the open file called `name` durable and read-only, and gives it its closed name.
+    pub fn seal(folder: &Path, name: &str) -> io::Result<()> {
+        let (open, closed) = (folder.join(format!("{name}{OPEN_SUFFIX}")), folder.join(name));
+        if closed.exists() {
+            return Err(io::Error::new(io::ErrorKind::AlreadyExists, "a closed file has the same name"));
+        }
+        let file = File::open(&open)?;
+        file.sync_all()?;
+        let mut permissions = file.metadata()?.permissions();
+        permissions.set_readonly(true);
+        // Some network file systems refuse this, and it is only a guard against slips.
+        let _ = file.set_permissions(permissions);
+        fs::rename(open, closed)?;
+        sync_folder(folder)
+    }
+}

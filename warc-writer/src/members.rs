@@ -1,0 +1,114 @@
+//! Records compressed and ready to append.
+
+use std::{
+    cell::RefCell,
+    io::{self, Read, Write},
+};
+
+use flate2::{Compression, write::GzEncoder};
+use libdeflater::{CompressionLvl, Compressor};
+
+use crate::{Header, Spool, digest_of, spool::for_each_piece};
+
+const RECORD_END: &[u8] = b"\r\n\r\n";
+/// A block is stored without deflating if it is larger than this and no sample of it shrinks.
+const WORTH_SAMPLING: u64 = 64 << 10;
+const SAMPLE: u64 = 4 << 10;
+
+/// Where a record lies in a file or in [`Members`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    /// The offset of its first byte.
+    pub offset: u64,
+    /// Its length as stored.
+    pub length: u64,
+}
+
+impl Span {
+    /// The offset after its last byte.
+    pub fn end(self) -> u64 {
+        self.offset + self.length
+    }
+}
+
+/// A run of whole records, each its own gzip member.
+#[derive(Debug, Default)]
+pub struct Members {
+    pub(crate) pieces: Vec<Spool>,
+}
+
+impl Members {
+    /// The length of all the members.
+    pub fn len(&self) -> u64 {
+        self.pieces.iter().map(Spool::len).sum()
+    }
+
+    /// Whether there are no members.
+    pub fn is_empty(&self) -> bool {
+        self.pieces.is_empty()
+    }
+
+    /// Adds a record, giving it its `WARC-Block-Digest` and `Content-Length`.
+    pub fn push(&mut self, header: Header, block: &Spool) -> io::Result<Span> {
+        let (digest, length) = digest_of(&mut block.read_from(0))?;
+        let head = header.with("WARC-Block-Digest", digest).to_bytes(length);
+        let deflate = length < WORTH_SAMPLING || shrinks(block)?;
+        let member = match block.in_memory() {
+            Some(bytes) if deflate => gzip(&[&head, bytes, RECORD_END].concat())?.into(),
+            Some(bytes) => gzip_stored(&[&head, bytes, RECORD_END]).into(),
+            None => gzip_stream(&head, block, deflate)?,
+        };
+        let span = Span { offset: self.len(), length: member.len() };
+        self.pieces.push(member);
+        Ok(span)
+    }
+}
+
+fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    thread_local! {
+        static COMPRESSOR: RefCell<Compressor> = RefCell::new(Compressor::new(CompressionLvl::new(1).unwrap_or_default()));
+    }
+    COMPRESSOR.with_borrow_mut(|compressor| {
+        let mut member = vec![0; compressor.gzip_compress_bound(bytes.len())];
+        let length = compressor.gzip_compress(bytes, &mut member).map_err(io::Error::other)?;
+        member.truncate(length);
+        member.shrink_to_fit();
+        Ok(member)
+    })
+}
+
+/// A gzip member of stored blocks (RFC 1951, 3.2.4), made with one copy of the bytes.
+fn gzip_stored(parts: &[&[u8]]) -> Vec<u8> {
+    let length: usize = parts.iter().map(|part| part.len()).sum();
+    let mut member = Vec::with_capacity(length + length / 8192 + 64);
+    member.extend([0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff]);
+    let mut crc = libdeflater::Crc::new();
+    let mut blocks = parts.iter().flat_map(|part| part.chunks(usize::from(u16::MAX))).peekable();
+    while let Some(block) = blocks.next() {
+        member.push(blocks.peek().is_none().into());
+        member.extend((block.len() as u16).to_le_bytes());
+        member.extend((!(block.len() as u16)).to_le_bytes());
+        member.extend_from_slice(block);
+        crc.update(block);
+    }
+    member.extend(crc.sum().to_le_bytes());
+    member.extend((length as u32).to_le_bytes());
+    member
+}
+
+fn gzip_stream(head: &[u8], block: &Spool, deflate: bool) -> io::Result<Spool> {
+    let level = if deflate { Compression::new(2) } else { Compression::none() };
+    let mut encoder = GzEncoder::new(block.sibling(), level);
+    encoder.write_all(head)?;
+    for_each_piece(&mut block.read_from(0), |piece| encoder.write_all(piece))?;
+    encoder.write_all(RECORD_END)?;
+    encoder.finish()
+}
+
+fn shrinks(block: &Spool) -> io::Result<bool> {
+    let mut samples = Vec::new();
+    for fifth in 1..5 {
+        block.read_from(block.len() / 5 * fifth).take(SAMPLE).read_to_end(&mut samples)?;
+    }
+    Ok(gzip(&samples)?.len() < samples.len() / 100 * 97)
+}

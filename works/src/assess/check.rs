@@ -1,0 +1,241 @@
+//! Whether what was delivered is what was promised, judged by its bytes.
+
+use fingerpost_model::{
+    Confidence, Format, FoundBy, Hop, Kind, Reason, ReasonCode, Request, Role, Signpost, Wall, pattern,
+};
+use url::Url;
+
+use super::{
+    same_title,
+    walker::{Trail, Walker},
+};
+
+/// Viewer pages between a link and its file.
+const MAX_VIEWERS: usize = 4;
+const MAX_TRIES_A_VIEWER: usize = 3;
+
+/// What a link promises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Promise<'a> {
+    /// A heuristic takes it for the full text, in this format.
+    FullText(Format),
+    /// The publisher declares it, perhaps with a type, size and checksums.
+    Declared(&'a Signpost),
+    /// A heuristic takes it for some file.
+    File,
+}
+
+/// A trail that ended in what was promised, or the trail and why it did not.
+pub(super) type Delivery<'a> = Result<Trail<'a>, Box<(Trail<'a>, Reason)>>;
+
+pub(super) fn is_document(kind: Kind) -> bool {
+    matches!(kind, Kind::Pdf | Kind::Epub | Kind::Package)
+}
+
+pub(super) fn is_home_page(url: &Url) -> bool {
+    url.query().is_none()
+        && pattern!(r"^/(?:[a-z]{2}(?:[-_]\w\w)?/?)?(?:(?:index|default|home)(?:\.\w+)?/?)?$").is_match(url.path())
+}
+
+pub(super) fn is_login_url(url: &Url) -> bool {
+    pattern!(
+        r"(?i)/(?:log-?in|sign-?in|password-login|ssocore|wayf|shibboleth\.sso)(?:$|[/?.;])|[?&]samlrequest=|//login\."
+    )
+    .is_match(url.as_str())
+}
+
+/// Fetches `request`, going through viewer pages where they stand before the file. `None` while more is wanted.
+pub(super) fn deliver<'a>(
+    walker: &mut Walker<'a>,
+    request: Request,
+    promise: Promise<'_>,
+    landing: Option<&Trail<'a>>,
+) -> Option<Delivery<'a>> {
+    let mut trail = walker.follow(request.clone())?;
+    if request.target.accept.is_some() && trail.problem().is_some_and(|problem| problem.code == ReasonCode::Http(406)) {
+        let mut plain = request;
+        plain.target.accept = None;
+        trail = walker.follow(plain)?;
+    }
+    through_viewers(walker, trail, promise, landing, MAX_VIEWERS)
+}
+
+fn through_viewers<'a>(
+    walker: &mut Walker<'a>,
+    trail: Trail<'a>,
+    promise: Promise<'_>,
+    landing: Option<&Trail<'a>>,
+    viewers_left: usize,
+) -> Option<Delivery<'a>> {
+    let Some(fault) = fault(&trail, promise, landing) else { return Some(Ok(trail)) };
+    let may_be_a_viewer =
+        matches!(fault.code, ReasonCode::WrongType | ReasonCode::ScriptShell) && !strays(&trail, landing);
+    let mut deeper_fault = None;
+    for (url, found_by) in
+        ways_on(&trail, promise).filter(|_| may_be_a_viewer && viewers_left > 0).take(MAX_TRIES_A_VIEWER)
+    {
+        let onward = walker.extend(trail.clone(), trail.on_to(url, Hop::Link, found_by))?;
+        match through_viewers(walker, onward, promise, landing, viewers_left - 1)? {
+            Ok(delivered) => return Some(Ok(delivered)),
+            Err(failed) => deeper_fault = deeper_fault.or(Some(failed)),
+        }
+    }
+    Some(Err(deeper_fault.unwrap_or_else(|| Box::new((trail, fault)))))
+}
+
+fn ways_on<'a>(trail: &Trail<'a>, promise: Promise<'_>) -> impl Iterator<Item = (&'a Url, FoundBy)> + use<'a> {
+    let end = trail.end();
+    let format = promised_format(trail, promise).filter(|format| *format != Format::Html);
+    let page = end.page();
+    let offered = page.into_iter().flat_map(|page| &page.candidates);
+    let offered =
+        offered.filter(move |found| found.role == Role::FullText && format.is_some() && found.format == format);
+    // On a page that says next to nothing, even a bare "Download" can only mean the file.
+    let offered =
+        offered.filter(move |found| found.confidence >= Confidence::Likely || page.is_some_and(|page| page.words < 40));
+    let refreshes = end.links().filter(|(_, hop, _)| *hop == Hop::Redirect).map(|(url, _, by)| (url, by));
+    let onward = page.into_iter().flat_map(|page| &page.onward).map(|(url, by)| (url, *by));
+    let mut seen = Vec::new();
+    offered.map(|found| (&found.url, found.found_by)).chain(onward).chain(refreshes).filter(move |(url, _)| {
+        !seen.contains(url) && {
+            seen.push(*url);
+            true
+        }
+    })
+}
+
+/// Whether the trail has come to a page whose links are not this work's: home, back to the start, or another work.
+fn strays(trail: &Trail<'_>, landing: Option<&Trail<'_>>) -> bool {
+    let ours = landing.and_then(|landing| landing.end().page()).map(|page| &page.citation);
+    let is_another_work =
+        ours.zip(trail.end().page()).is_some_and(|(ours, page)| match (&ours.doi, &page.citation.doi) {
+            (Some(ours), Some(theirs)) => !theirs.starts_with(ours),
+            _ => ours
+                .title
+                .as_ref()
+                .zip(page.citation.title.as_ref())
+                .is_some_and(|(ours, theirs)| !same_title(ours, theirs)),
+        });
+    let was_sent = trail.url() != trail.first_url();
+    is_another_work
+        || was_sent && (is_home_page(trail.url()) || landing.is_some_and(|landing| landing.url() == trail.url()))
+}
+
+fn promised_format(trail: &Trail<'_>, promise: Promise<'_>) -> Option<Format> {
+    let served = trail.end().fetch.response.as_ref().and_then(|response| response.media_type.as_deref());
+    let seems_pdf =
+        trail.first_url().path().to_ascii_lowercase().ends_with(".pdf") || served == Some("application/pdf");
+    match promise {
+        Promise::FullText(format) => Some(format),
+        Promise::Declared(Signpost { media_type: Some(declared), .. }) if declared != "application/octet-stream" => {
+            Format::of_media_type(declared)
+        }
+        _ => seems_pdf.then_some(Format::Pdf),
+    }
+}
+
+/// Why the end of `trail` is not what was promised, if it is not.
+pub(super) fn fault(trail: &Trail<'_>, promise: Promise<'_>, landing: Option<&Trail<'_>>) -> Option<Reason> {
+    if let Some(problem) = trail.problem() {
+        return Some(problem);
+    }
+    let (end, url) = (trail.end(), trail.url());
+    let kind = end.kind().unwrap_or(Kind::Empty);
+    let link = if let Promise::Declared(link) = promise { Some(link) } else { None };
+    let declared = link.and_then(|link| link.media_type.as_deref());
+    let format = promised_format(trail, promise);
+    let is_named_as_file =
+        pattern!(r"(?i)\.(?:csv|tsv|zip|gz|tar|xlsx?|docx?|pptx?|epub|xml|json|bib|ris|png|jpe?g|tiff?|mp[34])$")
+            .is_match(trail.first_url().path());
+    let may_be_html =
+        format == Some(Format::Html) || link.is_some() && format.is_none() && declared.is_none() && !is_named_as_file;
+    let fits = match (format, kind) {
+        (_, Kind::CutPdf) => {
+            return Some(Reason::at(
+                url,
+                ReasonCode::Truncated,
+                "The file starts like a PDF but does not end like one.",
+            ));
+        }
+        (_, Kind::Empty) => link.is_some_and(|link| link.length == Some(0)),
+        (Some(Format::Pdf), _) => kind == Kind::Pdf,
+        (Some(Format::Epub), _) => matches!(kind, Kind::Epub | Kind::Package),
+        (_, Kind::Html) => return html_fault(trail, promise, may_be_html, landing),
+        (Some(Format::Html), _) => is_document(kind),
+        (Some(Format::Xml), _) => kind == Kind::Xml || link.is_some() && kind == Kind::Text,
+        (None, _) => declared.is_none_or(|declared| may_be(declared, kind)),
+    };
+    if !fits {
+        let promised = declared
+            .map(str::to_owned)
+            .or(format.map(|format| format.to_string()))
+            .unwrap_or_else(|| "a file".to_owned());
+        return Some(Reason::at(url, ReasonCode::WrongType, format!("Expected {promised}, but the bytes are {kind}.")));
+    }
+    let payload = end.payload.as_ref()?;
+    let Some(fixity) = &payload.fixity else {
+        return payload
+            .not_analysed
+            .as_ref()
+            .map(|cause| Reason::at(url, ReasonCode::Truncated, format!("The file cannot be checked: {cause}.")));
+    };
+    if let Some(length) = link.and_then(|link| link.length).filter(|length| *length != fixity.length) {
+        return Some(Reason::at(
+            url,
+            ReasonCode::SizeMismatch,
+            format!("The publisher declares {length} bytes, but {} came.", fixity.length),
+        ));
+    }
+    let differs = fixity.header_mismatch
+        || link.is_some_and(|link| link.checksums.iter().any(|sum| !fixity.checksums.contains(sum)));
+    differs.then(|| {
+        Reason::at(
+            url,
+            ReasonCode::ChecksumMismatch,
+            "The file does not have the checksum that the publisher declares.",
+        )
+    })
+}
+
+/// Whether bytes of `kind` can be of a declared type. Only a plain contradiction says no.
+fn may_be(declared: &str, kind: Kind) -> bool {
+    let essence = declared.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
+    let is_text = matches!(kind, Kind::Text | Kind::Json | Kind::Xml | Kind::Linkset);
+    match essence.as_str() {
+        json if json.ends_with("json") => matches!(kind, Kind::Json | Kind::Linkset | Kind::Text),
+        xml if xml.ends_with("xml") => matches!(kind, Kind::Xml | Kind::Text),
+        packed if packed.ends_with("zip") || packed.contains("officedocument") => !is_text,
+        media if ["image/", "video/", "audio/"].iter().any(|family| media.starts_with(family)) => !is_text,
+        _ => true,
+    }
+}
+
+fn html_fault(
+    trail: &Trail<'_>,
+    promise: Promise<'_>,
+    may_be_html: bool,
+    landing: Option<&Trail<'_>>,
+) -> Option<Reason> {
+    let (end, url, page) = (trail.end(), trail.url(), trail.end().page());
+    let is_full_text = page.is_some_and(|page| page.full_text.is_some());
+    let was_sent_to_login = url != trail.first_url() && is_login_url(url);
+    let wall = end.wall().or(was_sent_to_login.then_some(Wall::Login)).or(page.and_then(|page| page.restricted));
+    if let Some(wall) = wall {
+        return Some(Reason::at(url, wall.code(), wall.sentence()));
+    }
+    let is_a_viewer = page.is_some_and(|page| !page.onward.is_empty() && page.words < 40);
+    let message = match promise {
+        _ if strays(trail, landing) => "The link leads to some other page of the site.",
+        Promise::FullText(Format::Html) if is_full_text => return None,
+        Promise::FullText(Format::Html) => "The page is too short to be the full text.",
+        Promise::Declared(_) if may_be_html && !is_a_viewer => return None,
+        Promise::Declared(link) if page.is_some_and(|page| page.untagged) && is_plain_text(link) => return None,
+        _ => "A web page came instead of the file.",
+    };
+    Some(Reason::at(url, ReasonCode::WrongType, message))
+}
+
+fn is_plain_text(link: &Signpost) -> bool {
+    pattern!(r"(?i)bibtex|research-info-systems|\.(?:bib|ris)$")
+        .is_match(link.media_type.as_deref().unwrap_or(link.url.path()))
+}

@@ -1,0 +1,198 @@
+//! Finds the landing page, and notices when an identifier leads somewhere else.
+
+use std::collections::HashSet;
+
+use fingerpost_model::{
+    Capture, Confidence, FoundBy, Hop, Kind, Page, Reason, ReasonCode, Rel, Request, Role, Wall, WorkSeed, pattern,
+};
+use url::Url;
+
+use super::{
+    check::{is_home_page, is_login_url},
+    walker::{Trail, Walker},
+};
+
+const MAX_BOUNCES: usize = 6;
+
+pub(super) struct Landing<'a> {
+    pub(super) trail: Trail<'a>,
+    /// The file or description that the seed named, if the landing page was reached by climbing from it.
+    pub(super) entry: Option<(Trail<'a>, Rel)>,
+}
+
+/// The outer `None` means that something is still wanted. What went wrong on the way goes to `reasons`.
+pub(super) fn find<'a>(
+    walker: &mut Walker<'a>,
+    seed: &WorkSeed,
+    reasons: &mut Vec<Reason>,
+) -> Option<Option<Landing<'a>>> {
+    let start = Request::seed(seed.start.clone(), seed.seed);
+    let known = seed.known_landing_page.iter().filter(|known| **known != seed.start);
+    let fallback = known.map(|known| start.child(known.clone(), Hop::Link, FoundBy::EarlierCrawl));
+    let mut tried: Option<Trail<'a>> = None;
+    for request in std::iter::once(start.clone()).chain(fallback) {
+        if tried.as_ref().is_some_and(|trail| trail.passes(request.url())) {
+            break;
+        }
+        let trail = arrive(walker, request)?;
+        let Some(reason) = objection(seed, &trail) else { return climb(walker, seed, trail).map(Some) };
+        walker.keep(&trail, Role::Rejected, None);
+        reasons.push(reason);
+        tried = Some(trail);
+    }
+    Some(None)
+}
+
+fn has_signposts(capture: &Capture, rels: &[Rel]) -> bool {
+    capture.signposts().any(|link| rels.contains(&link.rel))
+}
+
+/// Whether a page shows in any way that it stands for a work.
+fn offers_a_work(capture: &Capture) -> bool {
+    let offers_file = |page: &Page| {
+        page.candidates.iter().any(|found| found.role == Role::FullText && found.confidence >= Confidence::Likely)
+    };
+    has_signposts(capture, &[Rel::Item, Rel::Linkset])
+        || capture.page().is_some_and(|page| offers_file(page) || page.full_text.is_some())
+}
+
+/// Follows `request` through redirects and through pages that only send their reader on.
+fn arrive<'a>(walker: &mut Walker<'a>, request: Request) -> Option<Trail<'a>> {
+    let mut trail = walker.follow(request)?;
+    for _ in 0..MAX_BOUNCES {
+        let end = trail.end();
+        let is_bare = |page: &Page| page.words < 20 && page.citation.title.is_none();
+        let by_page = end
+            .page()
+            .into_iter()
+            .flat_map(|page| page.onward.iter().filter(move |(_, by)| *by == FoundBy::Refresh || is_bare(page)));
+        let by_header = end
+            .links()
+            .filter(|(_, hop, _)| *hop == Hop::Redirect && end.page().is_none_or(is_bare))
+            .map(|(url, _, by)| (url, by));
+        let is_way_station = trail.problem().is_none()
+            && !offers_a_work(end)
+            && end.kind().is_none_or(|kind| !super::check::is_document(kind));
+        let Some((url, found_by)) =
+            by_page.map(|(url, by)| (url, *by)).chain(by_header).next().filter(|_| is_way_station)
+        else {
+            break;
+        };
+        let next = trail.on_to(url, Hop::Redirect, found_by);
+        trail = walker.extend(trail, next)?;
+    }
+    Some(trail)
+}
+
+/// Why the end of `trail` is not the work's landing page, if it is not.
+fn objection(seed: &WorkSeed, trail: &Trail<'_>) -> Option<Reason> {
+    let (end, url) = (trail.end(), trail.url());
+    if let Some(problem) = trail.problem() {
+        let is_unknown = seed.resolved && *url == seed.start && problem.code == ReasonCode::Http(404);
+        let unknown = || {
+            Reason::at(
+                url,
+                ReasonCode::UnknownIdentifier,
+                "The resolver does not know this identifier; check its spelling.",
+            )
+        };
+        return Some(if is_unknown { unknown() } else { problem });
+    }
+    let wall = end.wall().or((url != trail.first_url() && is_login_url(url)).then_some(Wall::Login));
+    if let Some(wall) = wall.filter(|wall| matches!(wall, Wall::Login | Wall::NotFound) && !offers_a_work(end)) {
+        return Some(Reason::at(url, wall.code(), wall.sentence()));
+    }
+    let page = end.page().filter(|_| !is_confirmed(seed, trail))?;
+    let states_files =
+        has_signposts(end, &[Rel::Item]) || page.candidates.iter().any(|found| found.confidence == Confidence::Stated);
+    let has_moved = seed.known_landing_page.as_ref().is_some_and(|known| !trail.passes(known));
+    if is_home_page(url) && *url != seed.start && (has_moved || !states_files) {
+        return Some(Reason::at(
+            url,
+            ReasonCode::HomePage,
+            "The identifier leads to a home page, not to the work; tell its publisher.",
+        ));
+    }
+    let titles: Vec<&String> = page
+        .citation
+        .title
+        .iter()
+        .chain(page.title.iter().filter(|_| has_moved || page.citation.title.is_some()))
+        .collect();
+    let known = seed.known_title.as_deref().filter(|known| titles.iter().all(|title| !same_title(known, title)))?;
+    Some(other_title(url, titles.first()?, known))
+}
+
+fn other_title(url: &Url, found: &str, expected: &str) -> Reason {
+    Reason::at(
+        url,
+        ReasonCode::OtherTitle,
+        format!("The identifier leads to {found:?}, not to {expected:?}; look at the page."),
+    )
+}
+
+/// Whether the page itself claims the work's DOI.
+fn is_confirmed(seed: &WorkSeed, trail: &Trail<'_>) -> bool {
+    let Some(doi) = seed.id.strip_prefix("doi:") else { return false };
+    let names_it = |url: &Url| {
+        percent_encoding::percent_decode_str(url.as_str()).decode_utf8_lossy().to_lowercase().ends_with(doi)
+    };
+    let stated = trail.end().page().and_then(|page| page.citation.doi.as_deref());
+    stated == Some(doi)
+        || stated.is_none()
+            && (names_it(trail.url())
+                || trail.end().signposts().any(|link| link.rel == Rel::CiteAs && names_it(&link.url)))
+}
+
+/// A page that neither claims the DOI nor has the title registered for it may be another work's.
+pub(super) fn doubt(seed: &WorkSeed, trail: &Trail<'_>, registered: &Page) -> Option<Reason> {
+    let (found, expected) = (trail.end().page()?.citation.title.as_deref()?, registered.citation.title.as_deref()?);
+    (!is_confirmed(seed, trail) && !same_title(found, expected)).then(|| other_title(trail.url(), found, expected))
+}
+
+/// Whether two titles share at least half the words of the shorter. Sites add their names, and editors retouch.
+pub fn same_title(one: &str, other: &str) -> bool {
+    let words = |title: &str| -> HashSet<String> {
+        let lower = title.to_lowercase();
+        let words =
+            pattern!(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w--\p{Han}]+").find_iter(&lower).map(|word| word.as_str());
+        words
+            .filter(|word| !["a", "an", "and", "for", "in", "of", "on", "the", "to", "with"].contains(word))
+            .map(Into::into)
+            .collect()
+    };
+    let (one, other) = (words(one), words(other));
+    one.intersection(&other).count() * 2 >= one.len().min(other.len())
+}
+
+/// From a file or a description, goes up to its landing page, and no higher.
+fn climb<'a>(walker: &mut Walker<'a>, seed: &WorkSeed, trail: Trail<'a>) -> Option<Landing<'a>> {
+    let end = trail.end();
+    let is_landing = end.kind() == Some(Kind::Html)
+        && (seed.resolved
+            || has_signposts(end, &[Rel::Item, Rel::CiteAs, Rel::DescribedBy])
+            || end
+                .page()
+                .is_some_and(|page| page.candidates.iter().any(|found| found.found_by == FoundBy::CitationMeta)));
+    let upward = |capture: &'a Capture, is_linkset: bool| {
+        let is_about_it = |anchor: &Option<Url>| anchor.as_ref().map_or(!is_linkset, |anchor| trail.passes(anchor));
+        capture.signposts().find(|link| {
+            matches!(link.rel, Rel::Collection | Rel::Describes)
+                && is_about_it(&link.anchor)
+                && !trail.passes(&link.url)
+        })
+    };
+    let mut up = trail.captures().filter(|_| !is_landing).find_map(|capture| upward(capture, false));
+    if up.is_none() && end.kind() != Some(Kind::Html) {
+        for link in trail.captures().flat_map(Capture::signposts).filter(|link| link.rel == Rel::Linkset).take(2) {
+            up = up.or(upward(walker.follow(super::declared::request_for(&trail, link))?.end(), true));
+        }
+    }
+    let Some(link) = up else {
+        walker.keep(&trail, Role::LandingPage, None);
+        return Some(Landing { trail, entry: None });
+    };
+    let above = arrive(walker, trail.on_to(&link.url, Hop::Link, link.found_by))?;
+    Some(Landing { trail: above, entry: Some((trail, link.rel)) })
+        .inspect(|landing| walker.keep(&landing.trail, Role::LandingPage, None))
+}

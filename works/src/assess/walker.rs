@@ -1,0 +1,194 @@
+//! Follows requests through the captures, noting what is still wanted and what was used.
+
+use std::collections::{HashSet, VecDeque};
+
+use fingerpost_model::{
+    Capture, FoundBy, Hop, Kind, Reason, ReasonCode, Request, Resource, Role, Wall, WorkSeed, without_session,
+};
+use url::Url;
+
+use super::Captures;
+
+const MAX_STEPS: usize = 20;
+/// A cookie bounce comes back to a URL once, and one through a sign-on service twice.
+const MAX_VISITS: usize = 3;
+const MAX_EMBEDS: usize = 2000;
+const MAX_EMBED_DEPTH: usize = 4;
+
+/// The fetches from one request, through redirects, to where they end. It is never empty.
+#[derive(Clone)]
+pub(super) struct Trail<'a> {
+    steps: Vec<(Request, &'a Capture)>,
+    is_endless: bool,
+}
+
+impl<'a> Trail<'a> {
+    fn last(&self) -> &(Request, &'a Capture) {
+        &self.steps[self.steps.len() - 1]
+    }
+
+    pub(super) fn end(&self) -> &'a Capture {
+        self.last().1
+    }
+
+    /// The URL at which it ends.
+    pub(super) fn url(&self) -> &'a Url {
+        self.end().url()
+    }
+
+    pub(super) fn first_url(&self) -> &Url {
+        self.steps[0].0.url()
+    }
+
+    pub(super) fn captures(&self) -> impl Iterator<Item = &'a Capture> {
+        self.steps.iter().map(|(_, capture)| *capture)
+    }
+
+    pub(super) fn passes(&self, url: &Url) -> bool {
+        self.steps.iter().any(|(request, _)| without_session(request.url()) == without_session(url))
+    }
+
+    /// The request for something that its end points to.
+    pub(super) fn on_to(&self, url: &Url, hop: Hop, found_by: FoundBy) -> Request {
+        self.last().0.child(url.clone(), hop, found_by)
+    }
+
+    /// Why it does not end in a whole, successful response, if it does not.
+    pub(super) fn problem(&self) -> Option<Reason> {
+        let (end, url) = (self.end(), self.url());
+        let status = end.fetch.response.as_ref().map_or(0, |response| response.status);
+        let wall = end.wall().filter(|wall| !matches!(wall, Wall::NotFound | Wall::ScriptShell));
+        let wall = match status {
+            _ if wall == Some(Wall::BotChallenge) => wall,
+            401 => wall.or(Some(Wall::Login)),
+            402 => Some(Wall::Paywall),
+            403 => wall.or(end.page().and_then(|page| page.restricted)),
+            _ => None,
+        };
+        if self.is_endless {
+            Some(Reason::at(self.first_url(), ReasonCode::RedirectLoop, "The redirects from here do not end."))
+        } else if let Some(failure) = &end.fetch.failure {
+            Some(Reason { url: Some(url.clone()), ..failure.clone() })
+        } else if let Some(wall) = wall {
+            Some(Reason::at(url, wall.code(), format!("Status {status}. {}", wall.sentence())))
+        } else {
+            // 202, 204 and 206 are successes that deliver nothing, or only a part.
+            (!matches!(status, 200 | 203)).then(|| {
+                Reason::at(url, ReasonCode::Http(status), format!("The server answered with status {status}."))
+            })
+        }
+    }
+}
+
+pub(super) struct Walker<'a> {
+    seed: &'a WorkSeed,
+    captures: &'a dyn Captures,
+    pub(super) wanted: Vec<Request>,
+    resources: Vec<Resource>,
+    embeds: HashSet<&'a Url>,
+}
+
+impl<'a> Walker<'a> {
+    pub(super) fn new(seed: &'a WorkSeed, captures: &'a dyn Captures) -> Self {
+        Self { seed, captures, wanted: Vec::new(), resources: Vec::new(), embeds: HashSet::new() }
+    }
+
+    /// The trail from `request`, or `None` if a step of it is still wanted.
+    pub(super) fn follow(&mut self, request: Request) -> Option<Trail<'a>> {
+        self.extend(Trail { steps: Vec::new(), is_endless: false }, request)
+    }
+
+    /// `trail`, continued by `request`.
+    pub(super) fn extend(&mut self, mut trail: Trail<'a>, mut request: Request) -> Option<Trail<'a>> {
+        loop {
+            let visits = trail
+                .steps
+                .iter()
+                .filter(|(step, _)| without_session(step.url()) == without_session(request.url()))
+                .count();
+            if visits >= MAX_VISITS || trail.steps.len() > MAX_STEPS {
+                return Some(Trail { is_endless: true, ..trail });
+            }
+            // Where a redirect leads can depend on who asks, so one that another chain met is not trusted: it
+            // could lead to another work. From there on, and after any return, the chain makes its own fetches.
+            let is_own = |capture: &Capture| {
+                capture.url() == request.url() && capture.fetch.request.route.via == request.route.via
+            };
+            let is_shareable = |capture: &Capture| {
+                request.route.path.purpose() == Some(Hop::Embed)
+                    || capture.fetch.whole_response().is_some_and(|response| response.is_success())
+            };
+            let is_foreign =
+                self.captures.get(&request.target).is_some_and(|capture| !is_own(capture) && !is_shareable(capture));
+            if visits > 0 || is_foreign || trail.steps.last().is_some_and(|(step, _)| step.target.occasion.is_some()) {
+                let start = trail.steps.first().map_or(request.url(), |(first, _)| first.url());
+                request.target.occasion = Some(format!("step {} from {start} for {}", trail.steps.len(), self.seed.id));
+            }
+            let Some(capture) = self.captures.get(&request.target) else {
+                self.wanted.push(request);
+                return None;
+            };
+            let next =
+                capture.fetch.redirect().map(|target| request.child(target.clone(), Hop::Redirect, FoundBy::Redirect));
+            let accept = request.target.accept.clone();
+            trail.steps.push((request, capture));
+            let Some(next) = next else { return Some(trail) };
+            request = next;
+            request.target.accept = accept;
+        }
+    }
+
+    /// Lists a trail among the work's resources. Its end has `role`, and is credited to what found its start.
+    pub(super) fn keep(&mut self, trail: &Trail<'a>, role: Role, evidence: Option<&str>) {
+        for (position, (request, capture)) in trail.steps.iter().enumerate() {
+            let (is_end, response) = (position + 1 == trail.steps.len(), capture.fetch.response.as_ref());
+            self.resources.push(Resource {
+                url: capture.url().clone(),
+                role: if is_end { role } else { Role::Redirect },
+                found_by: if is_end && role != Role::LandingPage { &trail.steps[0].0 } else { request }.route.found_by,
+                status: response.map(|response| response.status),
+                media_type: response.and_then(|response| response.media_type.clone()),
+                digest: response.map(|response| response.digest),
+                accept: request.target.accept.clone(),
+                evidence: evidence.filter(|_| is_end).map(Into::into),
+            });
+        }
+    }
+
+    /// Gives the resource at the end of `trail` another role.
+    pub(super) fn recast(&mut self, trail: &Trail<'a>, from: Role, to: Role) {
+        let is_it = |resource: &&mut Resource| resource.role == from && resource.url == *trail.url();
+        self.resources.iter_mut().filter(is_it).for_each(|resource| resource.role = to);
+    }
+
+    /// Takes what a browser needs to show the page at the end of `trail`, but for frames, which are mostly adverts.
+    pub(super) fn embeds_of(&mut self, trail: &Trail<'a>) {
+        let mut parents = VecDeque::from([(trail.clone(), 1)]);
+        while let Some((parent, depth)) = parents.pop_front() {
+            for (url, _, found_by) in
+                parent.end().links().filter(|(_, hop, by)| *hop == Hop::Embed && *by != FoundBy::Frame)
+            {
+                if self.embeds.len() >= MAX_EMBEDS || !self.embeds.insert(url) {
+                    continue;
+                }
+                let Some(embed) = self.follow(parent.on_to(url, Hop::Embed, found_by)) else { continue };
+                self.keep(&embed, Role::Embed, None);
+                if depth < MAX_EMBED_DEPTH && embed.end().kind() != Some(Kind::Html) {
+                    parents.push_back((embed, depth + 1));
+                }
+            }
+        }
+    }
+
+    /// Each fetch once. A figure is not listed again as an embed, nor a file as a way to itself.
+    pub(super) fn into_resources(mut self) -> Vec<Resource> {
+        let mut seen = HashSet::new();
+        self.resources.retain(|resource| {
+            let is_first = seen.insert((resource.url.clone(), resource.accept.clone(), resource.status, None));
+            let is_new_role =
+                seen.insert((resource.url.clone(), resource.accept.clone(), resource.status, Some(resource.role)));
+            is_first || is_new_role && !matches!(resource.role, Role::Embed | Role::Redirect | Role::Rejected)
+        });
+        self.resources
+    }
+}

@@ -1,0 +1,12 @@
+//! What a work needs: identifiers, and from its captures so far, the verdict or the URLs to try next.
+//!
+//! [`assess`] is a pure function of a work's seed and captures. So shared files, fallback candidates and
+//! resuming need no bookkeeping: whoever holds the captures asks again.
+
+mod assess;
+mod identifier;
+mod list;
+
+pub use assess::{Assessment, Captures, assess, is_landing_page, same_title};
+pub use identifier::{Identifier, NotAnIdentifier};
+pub use list::{ListEntry, read_list};
