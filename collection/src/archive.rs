@@ -109,6 +109,11 @@ impl Archive {
             .filter(move |entry| entry.as_ref().map_or(true, &is_wanted))
     }
 
+    /// The attempts at each URL with each `Accept`, oldest first. No list is empty.
+    pub fn histories(&self) -> impl Iterator<Item = Result<Vec<Entry>>> {
+        by_target(self.entries())
+    }
+
     /// Every attempt at exactly `url`, with any `Accept`, oldest first.
     pub fn history(&self, url: &Url) -> Result<Vec<Entry>> {
         let mut entries: Vec<Entry> = self.catalogue.entries(&keys::url(url)).collect::<Result<_>>()?;
@@ -117,16 +122,17 @@ impl Archive {
     }
 
     pub(crate) fn entry_at(&self, url: &Url, time: Timestamp) -> Result<Entry> {
-        let held_then = |entry: &Entry| entry.fetch.time == time && entry.response_offset.is_some();
+        let held_then =
+            |entry: &Entry| entry.fetch.time == time && entry.response_offset.is_some() && entry.original.is_none();
         self.history(url)?.into_iter().find(held_then).ok_or_else(|| Error::NoOriginal(url.clone()))
     }
 
     /// The capture of an entry, with its links and stamp.
     pub fn capture(&self, entry: &Entry) -> Result<Capture> {
-        match entry.note_offset {
-            Some(offset) => self.capture_at(&Place { file: entry.file.clone(), offset }),
-            None => Ok(Capture { fetch: entry.fetch.clone(), head: Default::default(), payload: None }),
-        }
+        self.capture_at(&Place {
+            file: entry.note_file.as_ref().unwrap_or(&entry.file).clone(),
+            offset: entry.note_offset,
+        })
     }
 
     /// The capture whose note is at `place`.
@@ -157,6 +163,17 @@ impl Archive {
             Err::<(), _>(io::Error::other("it holds no HTTP response"))
         });
         head.ok_or_else(|| read.err().unwrap_or_else(|| Error::NoOriginal(entry.url().clone())))
+    }
+
+    /// The header lines of an entry's request, with credentials masked. An imported entry has none.
+    pub fn request_fields(&self, entry: &Entry) -> Result<Vec<String>> {
+        if entry.is_imported() || entry.response_offset.is_none() {
+            return Ok(Vec::new());
+        }
+        Ok(self
+            .collection
+            .record_at(&entry.file, entry.start_offset, |_, block| block.lines().skip(1).collect())?
+            .block)
     }
 
     /// The entry whose record holds the payload of `entry`: itself, unless it is a revisit.
@@ -245,4 +262,21 @@ impl Archive {
         }
         Ok(reached)
     }
+}
+
+/// Groups entries that come in the catalogue's order.
+pub(crate) fn by_target(entries: impl Iterator<Item = Result<Entry>>) -> impl Iterator<Item = Result<Vec<Entry>>> {
+    let mut entries = entries.peekable();
+    std::iter::from_fn(move || {
+        let mut history = match entries.next()? {
+            Ok(first) => vec![first],
+            Err(error) => return Some(Err(error)),
+        };
+        while let Some(Ok(next)) =
+            entries.next_if(|next| next.as_ref().is_ok_and(|next| next.has_same_target(&history[0])))
+        {
+            history.push(next);
+        }
+        Some(Ok(history))
+    })
 }

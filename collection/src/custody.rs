@@ -135,6 +135,9 @@ impl Custody {
             }
         }
         let mut told = self.recover()?;
+        let mut stamped = crate::Imported::default();
+        self.stamp_foreign_files(&mut stamped)?;
+        told.append(&mut stamped.problems);
         let lost = collection
             .ledger()?
             .into_iter()

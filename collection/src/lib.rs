@@ -6,24 +6,32 @@
 
 mod archive;
 mod catalogue;
+mod changes;
 mod custody;
+mod describe;
 mod error;
 mod folder;
 mod holdings;
+mod import;
 mod jobs;
 mod ledger;
 mod note;
 mod scan;
 mod verify;
+mod when;
 mod write;
 
 pub use archive::{Archive, CrawlInfo};
 pub use catalogue::{Entry, WorkEntry};
+pub use changes::{Change, ChangeQuery, Comparison, Flag};
 pub use custody::Custody;
+pub use describe::describe;
 pub use error::Error;
 pub use folder::{Collection, publish};
 pub use holdings::{Attempt, Holding};
+pub use import::Imported;
 pub use jobs::Job;
-pub use note::{Note, Original};
+pub use note::{Note, Original, StoredIn};
 pub use verify::{Finding, Problem, Verified, verify_files};
+pub use when::When;
 pub use write::{ArchiveWriter, Exchange, Prepared, Recorder, WriterSettings};

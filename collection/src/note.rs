@@ -21,6 +21,17 @@ pub struct Original {
     pub time: Timestamp,
 }
 
+/// A record in another file of the archive.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredIn {
+    /// The file's name.
+    pub file: std::sync::Arc<str>,
+    /// The record's offset.
+    pub offset: u64,
+    /// Its length as stored.
+    pub length: u64,
+}
+
 /// What one of Fingerpost's metadata records says.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -41,6 +52,9 @@ pub enum Note {
         /// The time of the earlier capture of this URL whose analysis is this one's too.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         inherits: Option<Timestamp>,
+        /// For an imported capture, its record in another tool's file.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        stored_in: Option<StoredIn>,
     },
     /// A crawl gives its verdict on a work.
     Work(Box<Work>),

@@ -14,6 +14,8 @@ pub(crate) struct Noted {
     pub(crate) time: Timestamp,
     pub(crate) file: Arc<str>,
     pub(crate) span: Span,
+    /// The offset of the first record that it closes.
+    pub(crate) start: u64,
     /// The response or revisit record that it describes.
     pub(crate) response: Option<Span>,
 }
@@ -40,10 +42,10 @@ impl Pairing {
             _ => {}
         }
         let note = note?;
-        self.whole_until = span.end();
+        let start = std::mem::replace(&mut self.whole_until, span.end());
         let response =
             self.response.take().filter(|(id, _)| header.get("WARC-Concurrent-To") == Some(id)).map(|(_, span)| span);
-        Some(Noted { note, time: header.date().unwrap_or_default(), file: self.file.clone(), span, response })
+        Some(Noted { note, time: header.date().unwrap_or_default(), file: self.file.clone(), span, start, response })
     }
 }
 

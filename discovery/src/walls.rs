@@ -1,6 +1,6 @@
 //! Recognises pages that stand in for the one that was asked for. It only reports them.
 
-use fingerpost_document::{Document, Node, Reading};
+use fingerpost_document::{Document, Node, Reading, is_script_shell};
 use fingerpost_model::Wall;
 
 use crate::{Message, pattern};
@@ -62,7 +62,7 @@ pub(crate) fn in_page(document: &Document, reading: &Reading) -> Option<Wall> {
         || posts_saml()
     {
         Wall::Login
-    } else if is_script_shell(root, reading) {
+    } else if reading.words() < 40 && is_script_shell(root) {
         Wall::ScriptShell
     } else {
         return None;
@@ -83,23 +83,6 @@ fn has_challenge_code(root: Node<'_>) -> bool {
         }
         _ => false,
     })
-}
-
-fn is_script_shell(root: Node<'_>, reading: &Reading) -> bool {
-    let Some(body) = root.named("body").next().filter(|_| reading.words() < 40) else { return false };
-    let is_fallback = |node: &Node<'_>| {
-        node.ancestors().any(|outer| matches!(outer.name(), "noscript" | "script" | "style" | "template"))
-    };
-    let shown = || body.descendants().filter(|node| !is_fallback(node));
-    root.named("script").any(|script| script.attribute("src").is_some() || script.raw_text().len() > 2000)
-        && !shown()
-            .any(|node| matches!(node.name(), "a" | "img" | "video" | "audio" | "iframe" | "embed" | "object" | "form"))
-        && shown()
-            .filter_map(Node::as_text)
-            .flat_map(str::split_whitespace)
-            .filter(|word| !word.to_lowercase().starts_with("loading"))
-            .count()
-            == 0
 }
 
 /// What a page says keeps its reader from the full text.

@@ -1,4 +1,4 @@
-//! What a payload is: type sniffing, decoding, the one parse, raw references, structural hashes and diffs.
+//! What a payload is: type sniffing, decoding, the one parse, raw references, structural hashes, diffs and pointers.
 //!
 //! ```
 //! use fingerpost_document::Document;
@@ -13,12 +13,15 @@
 
 mod charset;
 mod coding;
+mod compare;
 mod css;
 mod document;
 mod html;
 mod normalise;
+mod pointer;
 mod references;
 mod select;
+mod shell;
 mod sniff;
 mod stamp;
 mod tree;
@@ -26,10 +29,13 @@ mod xml;
 
 pub use charset::decode_text;
 pub use coding::{MAX_DECODED, decode_content};
+pub use compare::{Difference, Edit, Noise, Version, compare, differing_hashes};
 pub use css::css_references;
 pub use document::{Document, Unreadable};
+pub use pointer::{Locator, Offset, Pointer, PointerError, Spot, Validity};
 pub use references::{Reference, refresh_target};
 pub use select::{Selection, Selector, SelectorError};
+pub use shell::is_script_shell;
 pub use sniff::{SNIFF_LENGTH, ends_like_pdf, sniff};
 pub use stamp::{HashRule, Reading, read_payload};
 pub use tree::{Node, fold};

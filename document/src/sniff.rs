@@ -69,8 +69,10 @@ fn sniff_text(text: &str, media_type: &str, url_path: &str) -> Kind {
     } else if is_list || lower.starts_with("<?xml") || claims_xml && lower.contains('<') {
         Kind::Xml
     } else if opens_with(&[
-        "head", "body", "script", "meta", "title", "div", "p", "h1", "a", "br", "b", "form", "iframe", "table",
-    ]) {
+        "head", "body", "script", "meta", "title", "div", "p", "h1", "br", "form", "iframe", "table", "center"])
+        // Turtle may open with `<a>` or `<b>` too.
+        || opens_with(&["a", "b"]) && lower.contains("</")
+    {
         Kind::Html
     } else if lower.starts_with("#extm3u") {
         Kind::Playlist

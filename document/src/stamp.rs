@@ -16,7 +16,7 @@ use regex::Regex;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 use url::Url;
 
-pub(crate) use self::{html::is_preformatted, lines::MARK};
+pub(crate) use self::{html::is_preformatted, lines::MARK, targets::normal as normal_target};
 use crate::{Document, Selection, Unreadable, document::Syntax};
 
 /// A document's stamp, and the texts behind it.
@@ -52,6 +52,12 @@ impl Reading {
     pub fn words(&self) -> usize {
         self.words
     }
+}
+
+/// The share of simhash bits that two plain texts have in common.
+pub(crate) fn text_similarity(one: &str, other: &str) -> f64 {
+    let [one, other] = [one, other].map(|text| Reading::new("", [(Stamp::CONTENT, text.to_owned())]).stamp);
+    one.similarity(&other).unwrap_or(0.0)
 }
 
 fn text_lines(content: &str) -> impl Iterator<Item = &str> {

@@ -360,9 +360,21 @@ impl Frontier {
         self.pending
     }
 
-    /// The state of every host.
-    pub fn hosts(&self, now: Instant) -> impl Iterator<Item = HostStatus> {
-        self.hosts.iter().map(move |host| {
+    /// The number of hosts that something has been fetched from.
+    pub fn host_count(&self) -> usize {
+        self.hosts.iter().filter(|host| host.fetched > 0).count()
+    }
+
+    /// The state of the `count` hosts that `measure`, given their queued and fetched URLs, puts highest above zero.
+    pub fn busiest_hosts(&self, count: usize, measure: fn(u64, u64) -> u64, now: Instant) -> Vec<HostStatus> {
+        let rank = |host: &&Host| Reverse(measure(host.pending, host.fetched));
+        let mut hosts: Vec<&Host> = self.hosts.iter().filter(|host| rank(host).0 > 0).collect();
+        if hosts.len() > count {
+            hosts.select_nth_unstable_by_key(count, rank);
+            hosts.truncate(count);
+        }
+        hosts.sort_by_key(rank);
+        let statuses = hosts.into_iter().map(|host| {
             let (live, rest) = (&host.live, host.live.rested_at.map_or(Duration::ZERO, |at| at.duration_since(now)));
             let waiting = match () {
                 () if live.busy > 0 => Waiting::Fetching,
@@ -377,7 +389,8 @@ impl Frontier {
             };
             let (queued, fetched, bytes) = (host.pending, host.fetched, host.bytes);
             HostStatus { host: host.name.clone(), queued, fetched, bytes, waiting, rest: rest.as_secs_f64() }
-        })
+        });
+        statuses.collect()
     }
 
     /// A value that the owner keeps beside the queues, so that one commit covers both.

@@ -18,6 +18,8 @@ pub enum StoreError {
     Url(#[from] url::ParseError),
     #[error("a block of entries is missing")]
     MissingBlock,
+    #[error("it is damaged, or it does not match the archive")]
+    Unusable,
 }
 
 /// The first byte of each key.

@@ -91,7 +91,32 @@ pub struct Fetch {
     pub failure: Option<Reason>,
 }
 
+impl From<Fetch> for Capture {
+    /// A capture in which nothing has been found.
+    fn from(fetch: Fetch) -> Self {
+        Self { fetch, head: Findings::default(), payload: None }
+    }
+}
+
 impl Fetch {
+    /// The present, as precisely as `WARC-Date` gives it.
+    pub fn now() -> Timestamp {
+        Timestamp::from_microsecond(Timestamp::now().as_microsecond()).unwrap_or_default()
+    }
+
+    /// The last word on a request that was never sent.
+    pub fn not_made(request: Request, reason: Reason) -> Self {
+        Self {
+            request,
+            time: Self::now(),
+            millis: 0,
+            retries: 0,
+            standing: Standing::Final,
+            response: None,
+            failure: Some(reason),
+        }
+    }
+
     /// The response, if it arrived whole.
     pub fn whole_response(&self) -> Option<&Response> {
         self.response.as_ref().filter(|response| response.truncated.is_none())

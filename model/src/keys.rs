@@ -11,6 +11,14 @@ pub fn is_fetchable(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https") && url.has_host()
 }
 
+/// Whether `url` has the look of a sign-in page.
+pub fn is_login_url(url: &Url) -> bool {
+    crate::pattern!(
+        r"(?i)/(?:log-?in|sign-?in|password-login|ssocore|wayf|shibboleth\.sso)(?:$|[/?.;])|[?&]samlrequest=|//login\."
+    )
+    .is_match(url.as_str())
+}
+
 /// The unit of politeness: the host, with its port unless that is the scheme's own.
 pub fn host_key(url: &Url) -> &str {
     &url[url::Position::BeforeHost..url::Position::AfterPort]

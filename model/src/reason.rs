@@ -35,8 +35,6 @@ pub enum ReasonCode {
     Robots,
     /// robots.txt answers with a server error, which bars the whole host.
     RobotsUnreachable,
-    /// The host had stopped answering.
-    HostDown,
     /// It belongs to a pattern of URLs that keeps yielding the same content.
     Trap,
     /// It was queued, and then shut out by a new setting.

@@ -18,7 +18,7 @@ mod surt;
 mod traps;
 
 pub use robots::Robots;
-pub use scope::{Extent, Offsite, Refusal, Rules, Scope, SeedMove, counted_hops};
+pub use scope::{Extent, Offsite, Refusal, Rules, Scope, counted_hops};
 pub use seed::{SeedError, SeedLine};
 pub use surt::Prefix;
 pub use traps::{Suspicion, Traps};

@@ -148,15 +148,6 @@ impl fmt::Display for Refusal {
     }
 }
 
-/// What a seed's redirect does to the scope.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SeedMove {
-    /// The target is in scope, perhaps because the scope has followed it to a twin or a folder.
-    WithinScope,
-    /// The target is somewhere else, and is captured as one page.
-    Elsewhere,
-}
-
 /// Decides which URLs a capture takes.
 #[derive(Clone, Debug)]
 pub struct Scope {
@@ -256,11 +247,9 @@ impl Scope {
     }
 
     /// Takes in that `seed`, perhaps after earlier redirects to `from`, leads on to `to`.
-    pub fn follow_seed(&mut self, seed: &Url, from: &Url, to: &Url) -> SeedMove {
-        let bare = |url: &Url| url.host_str().map(|host| host.strip_prefix("www.").unwrap_or(host).to_owned());
-        let same_port = seed.port() == to.port() || seed.scheme() != to.scheme();
-        if bare(seed) != bare(to) || !same_port {
-            return if self.contains(to) { SeedMove::WithinScope } else { SeedMove::Elsewhere };
+    pub fn follow_seed(&mut self, seed: &Url, from: &Url, to: &Url) {
+        if !are_twins(seed, to) {
+            return;
         }
         let with_path = |url: &Url, path: &str| {
             let mut url = url.clone();
@@ -283,7 +272,11 @@ impl Scope {
         if Prefix::host_of(to) != Prefix::host_of(from) {
             implied(self.rules.extent, &twin).into_iter().for_each(|prefix| self.accepted.add(prefix));
         }
-        if self.contains(to) || self.rules.extent == Extent::Page { SeedMove::WithinScope } else { SeedMove::Elsewhere }
+    }
+
+    /// Whether `url`, where the redirects of `seed` end, is in scope. If not, it is captured as one page.
+    pub fn is_home_of(&self, seed: &Url, url: &Url) -> bool {
+        self.contains(url) || self.rules.extent == Extent::Page && are_twins(seed, url)
     }
 
     /// The scope in plain words, a clause a line.
@@ -306,6 +299,12 @@ impl Scope {
             .chain(self.rules.exclude.iter().map(|pattern| format!("but not URLs that match {pattern}")))
             .collect()
     }
+}
+
+/// Whether two URLs' hosts differ at most in `www` and in scheme.
+fn are_twins(one: &Url, other: &Url) -> bool {
+    let bare = |url: &Url| url.host_str().map(|host| host.strip_prefix("www.").unwrap_or(host).to_owned());
+    bare(one) == bare(other) && (one.port() == other.port() || one.scheme() != other.scheme())
 }
 
 fn implied(extent: Extent, seed: &Url) -> Option<Prefix> {
@@ -391,13 +390,13 @@ mod tests {
         let seed = url("http://s.example/~lee");
         let (twin, folder) = (url("https://www.s.example/~lee"), url("https://www.s.example/~lee/"));
         let mut scope = scope(seed.as_str());
-        assert_eq!(scope.follow_seed(&seed, &seed, &twin), SeedMove::WithinScope);
-        assert_eq!(scope.follow_seed(&seed, &twin, &folder), SeedMove::WithinScope);
+        scope.follow_seed(&seed, &seed, &twin);
+        scope.follow_seed(&seed, &twin, &folder);
         assert!(
             scope.contains(&url("http://www.s.example/~lee/cv")) && scope.contains(&url("http://s.example/~lee/cv"))
         );
         assert!(!scope.contains(&url("http://www.s.example/~kim/")) && !scope.contains(&url("http://s.example/~kim/")));
-        assert_eq!(scope.follow_seed(&seed, &folder, &url("https://social.example/lee")), SeedMove::Elsewhere);
+        scope.follow_seed(&seed, &folder, &url("https://social.example/lee"));
         assert!(!scope.contains(&url("https://social.example/kim")));
     }
 }

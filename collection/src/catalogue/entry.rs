@@ -20,7 +20,12 @@ pub struct Entry {
     pub file: Arc<str>,
     /// The offset of its response or revisit record, if it has one.
     pub response_offset: Option<u64>,
-    pub(crate) note_offset: Option<u64>,
+    /// The offset of the first of its records, which is its request if it has one.
+    pub(crate) start_offset: u64,
+    pub(crate) note_offset: u64,
+    /// The file of its note, where that is not the file of its response.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) note_file: Option<Arc<str>>,
     /// For a revisit, where its payload is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub original: Option<Original>,
@@ -30,6 +35,16 @@ impl Entry {
     /// The URL that was requested.
     pub fn url(&self) -> &Url {
         self.fetch.request.url()
+    }
+
+    /// Whether the server said something about the URL itself, and said all of it.
+    pub fn is_answered(&self) -> bool {
+        self.fetch.whole_response().is_some_and(|response| !matches!(response.status, 408 | 429 | 500..))
+    }
+
+    /// Whether another tool captured it.
+    pub fn is_imported(&self) -> bool {
+        self.note_file.is_some()
     }
 
     /// Whether two entries asked for the same URL with the same `Accept`.

@@ -3,7 +3,7 @@
 use std::{io, path::Path};
 
 use fingerpost_model::{CrawlId, Place, index_key};
-use fingerpost_warc_writer::{CdxjLine, warc_date};
+use fingerpost_warc_writer::{CdxjLine, Span, warc_date};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -70,12 +70,16 @@ impl FileIndex {
                 };
                 self.push(keys::work(&work.id), time, &entry)
             }
-            Note::Capture { capture, original, .. } => {
+            Note::Capture { capture, original, stored_in, .. } => {
+                let (file, response_span) = match stored_in {
+                    Some(record) => (&record.file, Some(Span { offset: record.offset, length: record.length })),
+                    None => (&noted.file, noted.response),
+                };
                 let (fetch, url) = (&capture.fetch, capture.url());
                 let key = index_key(url);
                 // pywb would replay a 304 revisit as an empty 304.
                 let replayable = fetch.response.as_ref().filter(|response| !response.not_modified);
-                if let (Some(response), Some(span)) = (replayable, noted.response) {
+                if let (Some(response), Some(span)) = (replayable, response_span) {
                     let mime = if original.is_some() {
                         "warc/revisit"
                     } else {
@@ -89,19 +93,21 @@ impl FileIndex {
                         mime,
                         status,
                         digest,
-                        filename: &noted.file,
+                        filename: file,
                         span,
                     };
                     self.cdxj.push(line.to_string())?;
                 }
-                let response_offset = noted.response.map(|span| span.offset);
-                let note_offset = (noted.span.length > 0).then_some(place.offset);
+                let response_offset = response_span.map(|span| span.offset);
+                let (note_offset, note_file) = (place.offset, stored_in.as_ref().map(|_| place.file));
                 let entry = Entry {
                     crawl,
                     fetch: fetch.clone(),
-                    file: place.file,
+                    file: file.clone(),
                     response_offset,
+                    start_offset: noted.start,
                     note_offset,
+                    note_file,
                     original: original.clone(),
                 };
                 let accept = fetch.request.target.accept.as_deref().unwrap_or_default();

@@ -25,7 +25,7 @@ pub(super) struct Held {
     pub(super) original: Original,
     pub(super) file: Arc<str>,
     pub(super) offset: u64,
-    pub(super) note_offset: Option<u64>,
+    pub(super) note_offset: u64,
     pub(super) chunked: bool,
     /// Known only for records that this table saw being written.
     pub(super) record_id: Option<String>,
@@ -75,8 +75,11 @@ impl Dedup {
         missing.retain(|file| !self.db.contains_key(format!("{FILE_KEY}{file}")).unwrap_or(false));
         for entry in archive.entries().take_while(|_| !missing.is_empty()) {
             let entry = entry?;
-            let response =
-                entry.fetch.response.as_ref().filter(|response| is_eligible(response) && entry.original.is_none());
+            let response = entry
+                .fetch
+                .response
+                .as_ref()
+                .filter(|response| is_eligible(response) && entry.original.is_none() && !entry.is_imported());
             let (Some(response), Some(offset), true) =
                 (response, entry.response_offset, missing.contains(&*entry.file))
             else {

@@ -61,8 +61,12 @@ impl Prepared {
             .with_some("WARC-Concurrent-To", records.as_ref().map(|(id, _)| id));
         let inherited = capture.payload.take_if(|_| reuse.inherits.is_some());
         let exchange = exchange.filter(|_| reuse.original.is_none());
-        let mut note =
-            Note::Capture { capture, original: reuse.original.map(|(original, _)| original), inherits: reuse.inherits };
+        let mut note = Note::Capture {
+            capture,
+            original: reuse.original.map(|(original, _)| original),
+            inherits: reuse.inherits,
+            stored_in: None,
+        };
         let note_span = members.push(header, &serde_json::to_vec(&note)?.into())?;
         if let (Note::Capture { capture, .. }, Some(inherited)) = (&mut note, inherited) {
             capture.payload = Some(inherited);
@@ -137,11 +141,11 @@ impl Recorder {
         }
         let collection = &self.archive.collection;
         let header = collection.record_at(&held.file, held.offset, |_, _| Ok(())).ok()?.header;
-        let Note::Capture { capture: before, .. } = collection.note_at(&held.file, held.note_offset?).ok()? else {
+        let Note::Capture { capture: before, .. } = collection.note_at(&held.file, held.note_offset).ok()? else {
             return None;
         };
         let digest = |capture: &Capture| capture.fetch.response.as_ref().map(|response| response.digest);
-        (header.date() == Some(held.original.time) && digest(&before) == digest(capture)).then_some(())?;
+        (before.fetch.time == held.original.time && digest(&before) == digest(capture)).then_some(())?;
         let gist = capture.payload.as_ref().and_then(|payload| payload.gist);
         let is_same = before.url() == capture.url()
             && before.payload.map(|payload| Analysis { gist, ..payload }) == capture.payload;

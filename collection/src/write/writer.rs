@@ -93,13 +93,14 @@ impl ArchiveWriter {
         Ok(OpenFile { name: name.into(), file, index: FileIndex::new(&self.scratch), has_captures: false })
     }
 
-    /// Appends a note that stands alone: the start or end of the crawl, or a verdict.
+    /// Appends a note that stands alone: the start or end of the crawl, a verdict, or an imported capture's.
     pub fn append_note(&mut self, note: Note) -> Result<(Note, Place)> {
         let subject = match &note {
             Note::Work(work) => format!(
                 "urn:fingerpost:work:{}",
                 url::form_urlencoded::byte_serialize(work.id.as_bytes()).collect::<String>()
             ),
+            Note::Capture { capture, .. } => capture.url().to_string(),
             _ => format!("urn:fingerpost:crawl:{}", self.settings.crawl),
         };
         self.append(
@@ -130,13 +131,13 @@ impl ArchiveWriter {
 
         let placed = |span: Span| Span { offset: start + span.offset, ..span };
         let (record_id, response) = response.map(|(id, span)| (id, placed(span))).unzip();
-        let noted = Noted { note, time, file: open.name.clone(), span: placed(note_span), response };
+        let noted = Noted { note, time, file: open.name.clone(), span: placed(note_span), start, response };
         open.index.add(&self.settings.crawl, &noted).at("write in", &self.scratch)?;
         if let (Note::Capture { capture, original: None, .. }, Some(span), Some(dedup)) =
             (&noted.note, response, &self.recorder.dedup)
             && let Some(stored) = capture.fetch.response.as_ref().filter(|stored| is_eligible(stored))
         {
-            let (original, note_offset) = (Original { url: capture.url().clone(), time }, Some(noted.span.offset));
+            let (original, note_offset) = (Original { url: capture.url().clone(), time }, noted.span.offset);
             dedup.insert(
                 stored.digest,
                 Held {

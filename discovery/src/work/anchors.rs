@@ -158,7 +158,9 @@ fn judge(anchor: Anchor, identity: &Identity) -> Option<Ranked> {
     if words::is_not_the_work(telling, url) {
         return None;
     }
-    let is_generic = words::is_generic(label);
+    // Text for screen readers often follows the label proper.
+    let opening = label.split(' ').take(2).collect::<Vec<_>>().join(" ");
+    let is_generic = words::is_generic(label) || has_id && words::says_pdf(&opening) && words::says_download(&opening);
     let promises_pdf = (url_says_pdf || says_pdf) && !words::is_other_file(url);
     let other_format = [("epub", Format::Epub), ("xml", Format::Xml), ("html", Format::Html)];
     if let Some((_, format)) =

@@ -68,7 +68,7 @@ pub(super) fn of(document: &Document, element: Node<'_>, mut each: impl FnMut(St
     }
 }
 
-pub(super) fn normal(document: &Document, written: &str) -> String {
+pub(crate) fn normal(document: &Document, written: &str) -> String {
     let written = nfc(written);
     let Some(url) = document.resolve_as_utf8(&written) else { return fold(&written) };
     let (before_query, query) = url.as_str().split_once('?').unwrap_or((url.as_str(), ""));

@@ -1,7 +1,7 @@
 //! Whether what was delivered is what was promised, judged by its bytes.
 
 use fingerpost_model::{
-    Confidence, Format, FoundBy, Hop, Kind, Reason, ReasonCode, Request, Role, Signpost, Wall, pattern,
+    Confidence, Format, FoundBy, Hop, Kind, Reason, ReasonCode, Request, Role, Signpost, Wall, is_login_url, pattern,
 };
 use url::Url;
 
@@ -35,13 +35,6 @@ pub(super) fn is_document(kind: Kind) -> bool {
 pub(super) fn is_home_page(url: &Url) -> bool {
     url.query().is_none()
         && pattern!(r"^/(?:[a-z]{2}(?:[-_]\w\w)?/?)?(?:(?:index|default|home)(?:\.\w+)?/?)?$").is_match(url.path())
-}
-
-pub(super) fn is_login_url(url: &Url) -> bool {
-    pattern!(
-        r"(?i)/(?:log-?in|sign-?in|password-login|ssocore|wayf|shibboleth\.sso)(?:$|[/?.;])|[?&]samlrequest=|//login\."
-    )
-    .is_match(url.as_str())
 }
 
 /// Fetches `request`, going through viewer pages where they stand before the file. `None` while more is wanted.

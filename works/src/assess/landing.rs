@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use fingerpost_model::{
-    Capture, Confidence, FoundBy, Hop, Kind, Page, Reason, ReasonCode, Rel, Request, Role, Wall, WorkSeed, pattern,
+    Capture, Confidence, FoundBy, Hop, Kind, Page, Reason, ReasonCode, Rel, Request, Role, Wall, WorkSeed,
+    is_login_url, pattern,
 };
 use url::Url;
 
 use super::{
-    check::{is_home_page, is_login_url},
+    check::is_home_page,
     walker::{Trail, Walker},
 };
 

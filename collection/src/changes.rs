@@ -1,0 +1,347 @@
+//! What really changed between captures. Stamps decide most rows; where they differ, the two copies do.
+
+use std::collections::{HashMap, HashSet};
+
+use fingerpost_document::{Difference, HashRule, Noise, Version, compare, differing_hashes};
+use fingerpost_model::{
+    Capture, CrawlId, Digest, FoundBy, Hop, ReasonCode, Role, Stamp, Standing, Wall, without_session,
+};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter};
+use url::Url;
+
+use crate::{Archive, CrawlInfo, Entry, When, archive::by_target, error::Result};
+
+/// The most characters of each part of an excerpt, and the most edits in one.
+const EXCERPT_PART: usize = 120;
+const EXCERPT_EDITS: usize = 3;
+
+/// What became of a URL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Change {
+    /// The content differs.
+    Changed,
+    /// First seen.
+    New,
+    /// Now 404 or 410.
+    Gone,
+    /// Now redirects, or redirects elsewhere.
+    Redirected,
+    /// Tried, without an answer.
+    Unreachable,
+    /// Other bytes, same content.
+    Cosmetic,
+    /// Same payload.
+    Unchanged,
+    /// Not tried in this crawl.
+    NotChecked,
+}
+
+impl Change {
+    /// Whether a report shows it unasked.
+    pub fn is_news(self) -> bool {
+        self < Self::Cosmetic
+    }
+}
+
+/// Something more to know about a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize)]
+#[serde(into = "String")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Flag {
+    /// The page has become a wall, or this is why it was not reached.
+    #[strum(to_string = "{0}")]
+    Reason(ReasonCode),
+    /// Only the time of serving, or a counter, differs.
+    ServedTime,
+    /// Only a PDF's metadata or download stamp differs.
+    PdfStamp,
+    /// The server said that it was unchanged, and it was not fetched.
+    NotModified,
+    /// A copy could not be read, so the bytes alone decided.
+    NotCompared,
+}
+
+impl From<Flag> for String {
+    fn from(flag: Flag) -> Self {
+        flag.to_string()
+    }
+}
+
+/// One row of a change report.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Comparison {
+    /// The URL.
+    pub url: Url,
+    /// What became of it.
+    pub change: Change,
+    /// The hashes that differ.
+    pub differs: Vec<String>,
+    /// How alike the contents are, from 0 to 1.
+    pub similarity: Option<f64>,
+    /// The time of the earlier capture, to the second.
+    pub from: Option<Timestamp>,
+    /// The time of the later one.
+    pub to: Option<Timestamp>,
+    /// The first edits, or what happened.
+    pub excerpt: Option<String>,
+    /// More to know.
+    pub flags: Vec<Flag>,
+    /// The `Accept` value that it was asked for with.
+    pub accept: Option<String>,
+    /// The work that it belongs to.
+    pub work: Option<String>,
+    /// Equal for pages that had the very same edits.
+    pub edit: Option<String>,
+}
+
+/// Which captures a report compares.
+#[derive(Clone, Copy, Debug)]
+pub struct ChangeQuery<'a> {
+    /// The crawls of one job, up to the one to report on.
+    pub crawls: &'a [CrawlInfo],
+    /// The earlier state. By default, each URL's capture before.
+    pub from: Option<&'a When>,
+    /// Only URLs that start so.
+    pub prefix: &'a str,
+    /// The job's further hashes.
+    pub rules: &'a [HashRule],
+}
+
+fn to_the_second(entry: &Entry) -> Option<Timestamp> {
+    Timestamp::from_second(entry.fetch.time.as_second()).ok()
+}
+
+impl Comparison {
+    fn new(change: Change, before: Option<&Entry>, after: &Entry) -> Self {
+        let (url, accept) = (after.url().clone(), after.fetch.request.target.accept.clone());
+        let (differs, similarity, excerpt, flags, work, edit) = Default::default();
+        Self {
+            url,
+            change,
+            differs,
+            similarity,
+            from: before.and_then(to_the_second),
+            to: to_the_second(after),
+            excerpt,
+            flags,
+            accept,
+            work,
+            edit,
+        }
+    }
+}
+
+impl Archive {
+    /// A row for each URL of a job, in the order of their index keys.
+    pub fn changes<'a>(&'a self, query: ChangeQuery<'a>) -> Result<impl Iterator<Item = Result<Comparison>> + 'a> {
+        let ids: HashSet<&CrawlId> = query.crawls.iter().map(|crawl| &crawl.id).collect();
+        let newest = query.crawls.last().map(|crawl| &crawl.id);
+        let works = self.works_by_url(&ids, newest)?;
+        let row = move |history: Vec<Entry>| -> Result<Option<Comparison>> {
+            let is_ours = |entry: &Entry| {
+                ids.contains(&entry.crawl) && entry.fetch.request.route.path.purpose() != Some(Hop::Prerequisite)
+            };
+            // A second look that failed does not undo the first.
+            let Some(after) = history
+                .iter()
+                .filter(|entry| is_ours(entry))
+                .max_by_key(|entry| (&entry.crawl, entry.is_answered(), entry.fetch.time))
+            else {
+                return Ok(None);
+            };
+            let is_earlier = |entry: &&Entry| {
+                let is_in_time =
+                    query.from.map_or(entry.crawl != after.crawl || entry.is_imported(), |from| from.admits(entry));
+                is_in_time && entry.is_answered() && (entry.fetch.time < after.fetch.time)
+            };
+            let before = history.iter().rfind(is_earlier);
+            let was_held = |entry: &Entry| entry.fetch.whole_response().is_some_and(|response| response.status < 400);
+            let is_checked = query.from.map_or(Some(&after.crawl) == newest, |from| !from.admits(after))
+                && after.fetch.standing != Standing::Retrying;
+            if (!is_checked || after.fetch.request.route.found_by == FoundBy::Convention)
+                && !history.iter().any(was_held)
+            {
+                return Ok(None);
+            }
+            let (work, earlier_full_text) = works.get(after.url()).cloned().unzip();
+            // A full text is still the full text when its URL has changed, as signed URLs do.
+            let moved =
+                earlier_full_text.flatten().filter(|_| before.is_none()).map(|url| self.history(&url)).transpose()?;
+            let row = match is_checked {
+                true => self.compare(before.or(moved.iter().flatten().rfind(is_earlier)), after, query.rules)?,
+                false => Comparison { to: None, ..Comparison::new(Change::NotChecked, Some(after), after) },
+            };
+            Ok(Some(Comparison { work, ..row }))
+        };
+        Ok(by_target(self.entries_under(query.prefix)).filter_map(move |history| history.and_then(&row).transpose()))
+    }
+
+    /// For each URL of the newest crawl's works: the work, and for its full text the URL that it had before.
+    fn works_by_url(
+        &self,
+        crawls: &HashSet<&CrawlId>,
+        newest: Option<&CrawlId>,
+    ) -> Result<HashMap<Url, (String, Option<Url>)>> {
+        let (mut works, mut previous) = (HashMap::new(), None::<crate::WorkEntry>);
+        for entry in self.verdicts().filter(|entry| entry.as_ref().map_or(true, |entry| crawls.contains(&entry.crawl)))
+        {
+            let entry = entry?;
+            if Some(&entry.crawl) == newest {
+                let (work, earlier) =
+                    (self.work(&entry)?, previous.as_ref().filter(|previous| previous.id == entry.id));
+                let earlier =
+                    earlier.map(|earlier| self.work(earlier)).transpose()?.and_then(|earlier| earlier.full_text);
+                for resource in work.resources.into_iter().filter(|resource| resource.role != Role::Embed) {
+                    let earlier = earlier.clone().filter(|_| work.full_text.as_ref() == Some(&resource.url));
+                    works.insert(resource.url, (work.id.clone(), earlier));
+                }
+            } else if entry.verdict <= fingerpost_model::Verdict::Partial {
+                previous = Some(entry);
+            }
+        }
+        Ok(works)
+    }
+
+    /// What became of a URL between two of its entries.
+    pub fn compare(&self, before: Option<&Entry>, after: &Entry, rules: &[HashRule]) -> Result<Comparison> {
+        let row = |change, flag: Option<ReasonCode>, excerpt: Option<String>| Comparison {
+            flags: flag.map(Flag::Reason).into_iter().collect(),
+            excerpt,
+            ..Comparison::new(change, before, after)
+        };
+        let wall = || self.capture(after).ok().and_then(|capture| capture.wall()).map(Wall::code);
+        let Some(new) = after.fetch.response.as_ref().filter(|_| after.is_answered()) else {
+            let failure = after.fetch.failure.as_ref();
+            let code = failure.map(|failure| failure.code).or_else(wall).or(after
+                .fetch
+                .response
+                .as_ref()
+                .map(|response| ReasonCode::Http(response.status)));
+            let was_tried = !matches!(
+                code,
+                Some(ReasonCode::Robots | ReasonCode::Trap | ReasonCode::Excluded | ReasonCode::PrivateAddress)
+            );
+            return Ok(row(
+                if was_tried { Change::Unreachable } else { Change::NotChecked },
+                code,
+                failure.map(|failure| failure.message.clone()),
+            ));
+        };
+        let status = Some(ReasonCode::Http(new.status)).filter(|_| new.status >= 400);
+        let target = new.location.as_ref().map(|target| format!("to {target}"));
+        let Some((before, old)) = before.and_then(|before| Some((before, before.fetch.response.as_ref()?))) else {
+            return Ok(row(Change::New, status, target));
+        };
+        let is_gone = |status| matches!(status, 404 | 410);
+        let same_but_for_bytes = if old.digest == new.digest { Change::Unchanged } else { Change::Cosmetic };
+        Ok(match (&old.location, &new.location) {
+            (Some(was), Some(is)) if without_session(was) == without_session(is) => row(same_but_for_bytes, None, None),
+            (_, Some(is)) => {
+                row(Change::Redirected, fingerpost_model::is_login_url(is).then_some(ReasonCode::LoginWall), target)
+            }
+            _ if is_gone(new.status) => {
+                row(if is_gone(old.status) { same_but_for_bytes } else { Change::Gone }, status, None)
+            }
+            _ if status.is_some() && old.status == new.status => row(same_but_for_bytes, status, None),
+            _ if old.status >= 400 && status.is_none() => {
+                row(Change::New, None, Some(format!("status {} before", old.status)))
+            }
+            _ if !old.is_success() || !new.is_success() => {
+                let flag = wall().or((new.status == 401).then_some(ReasonCode::LoginWall)).or(status);
+                row(Change::Changed, flag, Some(format!("status [-{}-] {{+{}+}}", old.status, new.status)))
+            }
+            _ if old.digest == new.digest => Comparison {
+                similarity: Some(1.0),
+                flags: new.not_modified.then_some(Flag::NotModified).into_iter().collect(),
+                ..row(Change::Unchanged, None, None)
+            },
+            _ => self.compare_payloads(before, after, rules),
+        })
+    }
+
+    fn compare_payloads(&self, before: &Entry, after: &Entry, rules: &[HashRule]) -> Comparison {
+        let mut row = Comparison::new(Change::Changed, Some(before), after);
+        let (old, new) = (self.capture(before).ok(), self.capture(after).ok());
+        let (old_wall, wall) = (old.as_ref().and_then(Capture::wall), new.as_ref().and_then(Capture::wall));
+        row.flags.extend(wall.filter(|_| wall != old_wall).map(|wall| Flag::Reason(wall.code())));
+        if let (Some(old), Some(new)) = (old.as_ref().and_then(Capture::stamp), new.as_ref().and_then(Capture::stamp)) {
+            // Stamps made under other rules than today's are never compared.
+            let are_current = rules.is_empty() && old.versions.is_empty() && new.versions.is_empty();
+            if are_current && old.hash(Stamp::CONTENT) == new.hash(Stamp::CONTENT) && wall != Some(Wall::ScriptShell) {
+                return Comparison {
+                    change: Change::Cosmetic,
+                    differs: differing_hashes(old, new),
+                    similarity: Some(1.0),
+                    ..row
+                };
+            }
+        }
+        let Ok(Some(difference)) = self.difference(before, after, rules) else {
+            row.flags.push(Flag::NotCompared);
+            return row;
+        };
+        row.flags.extend(match difference.noise {
+            Some(Noise::ServedTime) => Some(Flag::ServedTime),
+            Some(Noise::PdfStamp) => Some(Flag::PdfStamp),
+            _ => None,
+        });
+        let edits = if difference.text.is_empty() { &difference.other } else { &difference.text };
+        if difference.noise.is_some() {
+            row.change = Change::Cosmetic;
+        } else if edits.is_empty() {
+            let size = |entry: &Entry| entry.fetch.response.as_ref().map_or(0, |response| response.length);
+            row.excerpt =
+                Some(format!("the text is not what differs; {} bytes, and {} before", size(after), size(before)));
+        } else {
+            let more = (edits.len() > EXCERPT_EDITS).then(|| format!("and {} more", edits.len() - EXCERPT_EDITS));
+            row.excerpt = Some(
+                edits
+                    .iter()
+                    .take(EXCERPT_EDITS)
+                    .map(|edit| format!("{edit:.EXCERPT_PART$}"))
+                    .chain(more)
+                    .collect::<Vec<_>>()
+                    .join(" … "),
+            );
+            let all: String = difference.text.iter().chain(&difference.other).map(|edit| format!("{edit}\n")).collect();
+            row.edit = Some(Digest::of(all).hex()[..12].to_owned());
+        }
+        Comparison {
+            differs: difference.differs,
+            similarity: difference.similarity.map(|share| (share * 100.0).round() / 100.0),
+            ..row
+        }
+    }
+
+    /// Compares the payloads of two entries. `None` if one cannot be decoded or is too large.
+    pub fn difference(&self, before: &Entry, after: &Entry, rules: &[HashRule]) -> Result<Option<Difference>> {
+        Ok(self
+            .with_version(before, |old| self.with_version(after, |new| compare(old, new, rules)))?
+            .transpose()?
+            .flatten())
+    }
+
+    /// Hands the decoded copy of an entry to `read`. `None` if it cannot be decoded or is too large.
+    pub fn with_version<T>(&self, entry: &Entry, read: impl FnOnce(&Version<'_>) -> T) -> Result<Option<T>> {
+        let Some((head, bytes)) = self.payload(entry)? else { return Ok(None) };
+        // A revisit shows the time at which its original was served.
+        let fetch = self.holder(entry)?.fetch;
+        let ended = fetch.time.checked_add(SignedDuration::from_millis(fetch.millis as i64)).ok();
+        let by_server =
+            head.get("date").and_then(|date| jiff::fmt::rfc2822::parse(date).ok()).map(|date| date.timestamp());
+        let times: Vec<Timestamp> = [Some(fetch.time), ended, by_server].into_iter().flatten().collect();
+        let kind = fingerpost_document::sniff(&bytes, head.media_type().as_deref(), entry.url().path());
+        Ok(Some(read(&Version {
+            url: entry.url(),
+            kind,
+            bytes: &bytes,
+            content_type: head.all("content-type").last(),
+            times: &times,
+        })))
+    }
+}

@@ -1,0 +1,54 @@
+//! From the bytes of a response to the facts that its note records.
+
+use std::{
+    io::{self, BufRead},
+    panic::{AssertUnwindSafe, catch_unwind},
+};
+
+use fingerpost_discovery::{Message, Options, analyse, redirect_target};
+use fingerpost_model::{Analysis, Capture, Response, Truncation};
+use fingerpost_warc_writer::{
+    digest_of,
+    http::{Framing, Head},
+};
+
+/// Fills in a capture's response, links and analysis. `payload` reads the body without chunk framing, afresh each time.
+pub fn describe<'a>(
+    capture: &mut Capture,
+    head: &Head,
+    payload: impl Fn() -> io::Result<Box<dyn BufRead + 'a>>,
+    truncated: Option<Truncation>,
+    options: &Options,
+) -> io::Result<()> {
+    let (media_type, purpose) = (head.media_type(), capture.fetch.request.route.path.purpose());
+    let message = Message {
+        url: capture.url(),
+        purpose,
+        status: head.status(),
+        media_type: media_type.as_deref(),
+        fields: head.fields(),
+    };
+    let (location, (digest, length), payload) = (redirect_target(&message), digest_of(&mut payload()?)?, payload()?);
+    // Whatever a parser makes of fetched bytes, they are still archived.
+    let (findings, mut analysis) = catch_unwind(AssertUnwindSafe(|| analyse(&message, payload, options)))
+        .unwrap_or_else(|_| {
+            (
+                Default::default(),
+                Analysis { not_analysed: Some("a parser failed on it".to_owned()), ..Analysis::default() },
+            )
+        });
+    analysis.stamp.take_if(|_| truncated.is_some());
+    let chunked = head.framing() == Framing::Chunked;
+    let response = Response {
+        status: head.status(),
+        media_type,
+        length,
+        digest,
+        chunked,
+        truncated,
+        location,
+        not_modified: false,
+    };
+    (capture.fetch.response, capture.head, capture.payload) = (Some(response), findings, Some(analysis));
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! One run of one crawl.
+//!
+//! ```text
+//! frontier.next -> fetch -> analyse -> append to WARC -> frontier.finish
+//!                  (async)  (CPU pool)  (one writer)     (stored after fsync)
+//!                              `-> links -> scope -> frontier.offer
+//! ```
+
+mod coherence;
+mod conditional;
+mod engine;
+mod gate;
+mod log;
+mod pipeline;
+mod progress;
+mod recheck;
+mod retry;
+mod site;
+mod state;
+mod summary;
+mod tally;
+mod works;
+
+use std::{fs, sync::Arc};
+
+use anyhow::{Context, Result};
+use fingerpost_collection::{ArchiveWriter, Custody, Note, Recorder};
+use fingerpost_frontier::StoreError;
+use fingerpost_model::{CrawlId, CrawlStart, JobKind, Outcome};
+use jiff::Timestamp;
+use url::Url;
+
+use self::{engine::Engine, pipeline::Pipeline, state::State};
+pub use self::{progress::LiveStatus, site::Site, summary::Summary};
+use crate::{fetch::Fetcher, settings::Options, stop::Stop};
+
+/// What one run is to do.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub crawl: CrawlId,
+    pub job: String,
+    pub kind: JobKind,
+    pub recrawl: bool,
+    /// Seeds and directives, without logins.
+    pub seeds: Vec<String>,
+    /// The seeds that are URLs, with any logins that they were given with.
+    pub named: Vec<Url>,
+    pub options: Options,
+}
+
+impl Plan {
+    fn start_record(&self) -> Result<Note> {
+        let Self { crawl, job, kind, recrawl, seeds, .. } = self.clone();
+        let settings = toml::to_string(&self.options.without_secrets().to_table()?)?;
+        Ok(Note::CrawlStart(CrawlStart { crawl, job, kind, time: Timestamp::now(), recrawl, seeds, settings }.into()))
+    }
+}
+
+/// Runs the crawl until it is finished or stopped. The collection must have been recovered.
+pub fn run(custody: &Custody, plan: &Plan, stop: &Stop, is_quiet: bool) -> Result<Summary> {
+    let folder = custody.collection().state_folder().join(format!("frontier-{}", plan.crawl));
+    let discard = || fs::remove_dir_all(&folder).or_else(|_| fs::remove_file(&folder)).is_ok();
+    let summary = match attempt(custody, plan, &folder, stop, is_quiet) {
+        Err(error) if error.is::<StoreError>() && discard() => {
+            tracing::warn!(
+                "the crawl's saved state cannot be used ({}); it is made again from the archive",
+                error.root_cause()
+            );
+            custody.recover()?.iter().for_each(|told| tracing::warn!("{told}"));
+            attempt(custody, plan, &folder, stop, is_quiet)
+        }
+        first => first,
+    };
+    let advice = || {
+        format!("cannot keep the crawl's state in {}; check the disk, then run `fingerpost resume`", folder.display())
+    };
+    let summary = summary.map_err(|error| if error.is::<StoreError>() { error.context(advice()) } else { error })?;
+    if summary.outcome == Outcome::Finished {
+        discard();
+    }
+    summary.save(custody.collection())?;
+    Ok(summary)
+}
+
+fn attempt(
+    custody: &Custody,
+    plan: &Plan,
+    state_folder: &std::path::Path,
+    stop: &Stop,
+    is_quiet: bool,
+) -> Result<Summary> {
+    let (collection, options) = (custody.collection(), &plan.options);
+    let fetcher = Fetcher::new(options.fetch(&plan.named)?, &custody.scratch_folder()?);
+    let archive = Arc::new(collection.archive()?);
+    let recorder = Arc::new(Recorder::new(custody, archive.clone(), options.no_dedup != Some(true))?);
+    let mut state = State::recover(state_folder, plan, archive.clone())?;
+
+    let mut writer = ArchiveWriter::new(custody, recorder.clone(), options.writer(&plan.crawl, &plan.job))?;
+    writer.append_note(plan.start_record()?)?;
+    let started = writer.sync()?;
+    state.seed(plan)?;
+    state.commit(started)?;
+
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().context("cannot start threads")?;
+    let (events, inbox) = tokio::sync::mpsc::unbounded_channel();
+    let pipeline = Pipeline::start(writer, recorder.clone(), options.discovery(plan.kind)?, events.clone())?;
+    let engine = Engine::new(plan, state, fetcher, pipeline, recorder, events, is_quiet)?;
+    let summary = runtime.block_on(engine.run(inbox, stop.clone()));
+    // A name look-up cannot be cancelled, and must not keep a stopped crawl waiting.
+    runtime.shutdown_background();
+    summary
+}

@@ -1,0 +1,169 @@
+//! Behind the fetch: a pool that analyses and compresses, and the one thread that writes.
+
+use std::{
+    io::Read,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, Mutex, PoisonError, mpsc},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+use fingerpost_collection::{ArchiveWriter, Exchange, Note, Prepared, Recorder};
+use fingerpost_discovery::Options;
+use fingerpost_model::{Capture, Fetch, Hop, Truncation};
+use fingerpost_scope::Robots;
+use tokio::sync::mpsc::UnboundedSender;
+
+use super::{
+    conditional::StoredCopy,
+    engine::{Event, Receipt},
+};
+
+/// Records are made durable in groups, this long after the first of a group.
+const SYNC_AFTER: Duration = Duration::from_millis(500);
+const MAX_ROBOTS: u64 = 2 << 20;
+
+/// One attempt, on its way to the archive.
+pub(super) struct Job {
+    /// Without its response, which the pool fills in.
+    pub(super) fetch: Fetch,
+    pub(super) exchange: Option<Exchange>,
+    pub(super) truncated: Option<Truncation>,
+    /// The copy that a 304 would confirm.
+    pub(super) copy: Option<StoredCopy>,
+    pub(super) receipt: Receipt,
+}
+
+enum Order {
+    Capture(Box<Prepared>, Receipt),
+    Note(Note),
+    Close(Option<Note>),
+}
+
+pub(super) struct Pipeline {
+    jobs: mpsc::Sender<Box<Job>>,
+    orders: mpsc::Sender<Order>,
+}
+
+impl Pipeline {
+    pub(super) fn start(
+        writer: ArchiveWriter,
+        recorder: Arc<Recorder>,
+        options: Options,
+        events: UnboundedSender<Event>,
+    ) -> Result<Self> {
+        let ((jobs, job_queue), (orders, order_queue)) = (mpsc::channel::<Box<Job>>(), mpsc::channel());
+        let shared = Arc::new((Mutex::new(job_queue), recorder, options));
+        // One more than the cores, so that a huge body does not hold up the small ones.
+        for _ in 0..=thread::available_parallelism().map_or(1, usize::from) {
+            let (shared, orders, events) = (shared.clone(), orders.clone(), events.clone());
+            let work = move || {
+                let (job_queue, recorder, options) = &*shared;
+                let next = || job_queue.lock().unwrap_or_else(PoisonError::into_inner).recv();
+                while let Ok(job) = next() {
+                    match survive(|| prepare(*job, recorder, options)) {
+                        Ok(order) => _ = orders.send(order),
+                        Err(error) => _ = events.send(Event::Failed(error)),
+                    }
+                }
+            };
+            thread::Builder::new()
+                .name("analyse".to_owned())
+                .stack_size(16 << 20)
+                .spawn(work)
+                .context("cannot start threads")?;
+        }
+        let write = move || _ = events.send(Event::Closed(survive(|| write(writer, &order_queue, &events))));
+        thread::Builder::new().name("write".to_owned()).spawn(write).context("cannot start threads")?;
+        Ok(Self { jobs, orders })
+    }
+
+    // A send fails only after the writer has stopped, and its own event says why.
+
+    pub(super) fn record(&self, job: Job) {
+        let _ = self.jobs.send(job.into());
+    }
+
+    pub(super) fn note(&self, note: Note) {
+        let _ = self.orders.send(Order::Note(note));
+    }
+
+    /// Has the writer append `last` and close its file. What is still in the pool is not recorded.
+    pub(super) fn close(&self, last: Option<Note>) {
+        let _ = self.orders.send(Order::Close(last));
+    }
+}
+
+/// A thread that died silently would leave the crawl waiting for ever.
+fn survive<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| anyhow::bail!("Fingerpost has a bug; please report it, and run `fingerpost resume`"))
+}
+
+fn prepare(job: Job, recorder: &Recorder, options: &Options) -> Result<Order> {
+    let Job { fetch, exchange, truncated, copy, mut receipt } = job;
+    let mut capture = Capture::from(fetch);
+    let prepared = match (exchange, copy) {
+        (Some(exchange), Some(copy)) if exchange.head.as_ref().is_some_and(|head| head.status() == 304) => {
+            recorder.prepare_confirmation(capture, exchange, &copy.entry, copy.holder)?
+        }
+        (exchange, _) => {
+            if let Some(exchange) = &exchange {
+                receipt.robots = describe(&mut capture, exchange, truncated, options)
+                    .context("cannot read a spooled body; check the disk")?;
+            }
+            recorder.prepare(capture, exchange)?
+        }
+    };
+    Ok(Order::Capture(prepared.into(), receipt))
+}
+
+/// Fills in the response and what it holds. Returns its rules, if it is a robots.txt.
+fn describe(
+    capture: &mut Capture,
+    exchange: &Exchange,
+    truncated: Option<Truncation>,
+    options: &Options,
+) -> std::io::Result<Option<Robots>> {
+    let Some(head) = &exchange.head else { return Ok(None) };
+    fingerpost_collection::describe(capture, head, || exchange.payload(), truncated, options)?;
+    let is_robots = capture.fetch.request.route.path.purpose() == Some(Hop::Prerequisite);
+    let has_rules =
+        is_robots && (200..300).contains(&head.status()) && matches!(truncated, None | Some(Truncation::Length));
+    if !has_rules {
+        return Ok(None);
+    }
+    let (mut text, codings) = (Vec::new(), head.all("content-encoding").collect::<Vec<_>>().join(","));
+    // As much as can be decoded is obeyed.
+    let _ = fingerpost_document::decode_content(exchange.payload()?, &codings)?.take(MAX_ROBOTS).read_to_end(&mut text);
+    Ok(Some(Robots::parse(&text, &options.agent)))
+}
+
+/// Events leave in the order of the archive, so a `Synced` follows exactly the notes that it makes durable.
+fn write(
+    mut writer: ArchiveWriter,
+    orders: &mpsc::Receiver<Order>,
+    events: &UnboundedSender<Event>,
+) -> Result<Option<fingerpost_model::Place>> {
+    let mut sync_at: Option<Instant> = None;
+    loop {
+        if sync_at.take_if(|at| *at <= Instant::now()).is_some() {
+            let _ = events.send(Event::Synced(writer.sync()?));
+        }
+        let patience = sync_at.map_or(Duration::from_secs(3600), |at| at.saturating_duration_since(Instant::now()));
+        let ((note, place), receipt) = match orders.recv_timeout(patience) {
+            Ok(Order::Capture(prepared, receipt)) => (writer.append(*prepared)?, receipt),
+            Ok(Order::Note(note)) => (writer.append_note(note)?, Receipt::default()),
+            Ok(Order::Close(last)) => {
+                last.map(|note| writer.append_note(note)).transpose()?;
+                return Ok(writer.close()?);
+            }
+            Err(mpsc::RecvTimeoutError::Timeout) => continue,
+            Err(mpsc::RecvTimeoutError::Disconnected) => return Ok(writer.close()?),
+        };
+        writer.flush()?;
+        sync_at.get_or_insert_with(|| Instant::now() + SYNC_AFTER);
+        let _ = events.send(Event::Appended(Box::new((note, place, receipt))));
+    }
+}

@@ -1,0 +1,117 @@
+//! Whether an attempt that failed is made again, and when.
+
+use std::{
+    collections::HashSet,
+    time::{Duration, Instant, SystemTime},
+};
+
+use fingerpost_frontier::{Contact, Task};
+use fingerpost_model::{ReasonCode, host_key};
+
+use crate::{fetch::Fetched, settings::Retries};
+
+const MAX_BACKOFF: Duration = Duration::from_secs(60 * 60);
+/// When this many hosts that had answered cannot be reached, and none can, it is the network that has gone.
+const OUTAGE_HOSTS: usize = 3;
+const MAX_OUTAGE: Duration = Duration::from_secs(6 * 60 * 60);
+const MAX_OUTAGE_PAUSE: Duration = Duration::from_secs(60);
+
+pub(super) enum Sequel {
+    /// This attempt stands.
+    None,
+    /// Another attempt after this long.
+    Retry(Duration),
+    /// The same, and this attempt does not count: the network is down.
+    AwaitNetwork(Duration),
+    /// It failed, and its retries are used up.
+    Exhausted,
+}
+
+pub(super) struct RetryPolicy {
+    retries: Retries,
+    answered: HashSet<String>,
+    /// Hosts that had answered and have been unreachable since the last answer from anyone.
+    lost: HashSet<String>,
+    outage_began: Option<Instant>,
+}
+
+/// What the frontier needs to know of an attempt in order to rest its host.
+pub(super) fn contact(fetched: &Fetched) -> Contact {
+    let Some(head) = fetched.head().filter(|head| matches!(head.status(), 429 | 503)) else {
+        return Contact::Made(fetched.took);
+    };
+    let asked = head.get("retry-after").and_then(|value| match value.parse::<f64>() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => {
+            // By the server's own clock, where it shows one.
+            let now =
+                head.get("date").and_then(|date| httpdate::parse_http_date(date).ok()).unwrap_or_else(SystemTime::now);
+            httpdate::parse_http_date(value).ok()?.duration_since(now).ok()
+        }
+    });
+    Contact::Overloaded(fetched.took, asked)
+}
+
+impl RetryPolicy {
+    pub(super) fn new(retries: Retries) -> Self {
+        Self { retries, answered: HashSet::new(), lost: HashSet::new(), outage_began: None }
+    }
+
+    pub(super) fn is_offline(&self) -> bool {
+        self.outage_began.is_some_and(|began| began.elapsed() < MAX_OUTAGE)
+    }
+
+    pub(super) fn sequel(&mut self, task: &Task, fetched: &Fetched, now: Instant) -> Sequel {
+        let host = host_key(task.request.url());
+        if fetched.exchange.is_some() {
+            if self.outage_began.take().is_some() {
+                tracing::info!("the network is back");
+            }
+            self.lost.clear();
+            if !self.answered.contains(host) {
+                self.answered.insert(host.to_owned());
+            }
+        } else if let Some(failure) =
+            fetched.failure.as_ref().filter(|failure| matches!(failure.code, ReasonCode::Dns | ReasonCode::Connect))
+        {
+            // One URL may fail for its own reasons. The probe of robots.txt that follows speaks for the host.
+            if task.is_errand && self.answered.contains(host) {
+                self.lost.insert(host.to_owned());
+                if self.outage_began.is_none() && (failure.is_local || self.lost.len() >= OUTAGE_HOSTS) {
+                    tracing::warn!(
+                        "the network seems to be down; waiting for it, for up to six hours. {}",
+                        failure.message
+                    );
+                    self.outage_began = Some(now);
+                }
+            }
+            if let Some(lasted) = self.outage_began.map(|began| now - began).filter(|lasted| *lasted < MAX_OUTAGE) {
+                return Sequel::AwaitNetwork(
+                    (lasted / 4).max(self.retries.first_delay).clamp(Duration::from_millis(100), MAX_OUTAGE_PAUSE),
+                );
+            }
+        }
+        // A challenge does not go away by being asked again, and asking again is not ours to do.
+        let is_challenge = fetched.head().is_some_and(|head| head.get("cf-mitigated").is_some());
+        let may_pass = match (&fetched.failure, fetched.head()) {
+            (Some(failure), _) => failure.may_pass,
+            (None, head) => {
+                !is_challenge
+                    && head.is_some_and(|head| matches!(head.status(), 408 | 429 | 500 | 502..=504 | 520..=527))
+            }
+        };
+        match (may_pass, task.retries < self.retries.most) {
+            (false, _) => Sequel::None,
+            (true, false) => Sequel::Exhausted,
+            (true, true) => Sequel::Retry(match contact(fetched) {
+                // The whole host rests for as long as it asked.
+                Contact::Overloaded(_, Some(asked)) if !asked.is_zero() => Duration::ZERO,
+                _ => self
+                    .retries
+                    .first_delay
+                    .saturating_mul(1 << task.retries.min(20))
+                    .min(MAX_BACKOFF.max(self.retries.first_delay)),
+            }),
+        }
+    }
+}

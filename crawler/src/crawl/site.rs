@@ -1,0 +1,223 @@
+//! The policy of a site capture: which of a response's links are taken, and in what order.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::Result;
+use fingerpost_frontier::{Frontier, Lane, Task};
+use fingerpost_model::{Capture, FoundBy, Hop, JobKind, Kind, Reason, ReasonCode, Request, pattern, without_session};
+use fingerpost_scope::{Refusal, Scope, SeedLine, Suspicion, Traps, counted_hops};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::settings::{Options, RobotsPolicy};
+
+/// The most redirects remembered, for telling a cookie bounce from a new URL.
+const MAX_REDIRECTS: usize = 20_000;
+const MAX_CYCLE: usize = 10;
+/// The occasion of a URL's second fetch in a cycle of redirects: a cookie may have been set meanwhile.
+const BOUNCE: &str = "return of a redirect";
+
+/// One step of a seed's redirects.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct SeedRedirect {
+    seed: u32,
+    from: Url,
+    to: Url,
+}
+
+pub struct Site {
+    pub scope: Scope,
+    /// By the seeds' numbers; `None` for a directive or an identifier.
+    seeds: Vec<Option<Url>>,
+    follows_links: bool,
+    robots: RobotsPolicy,
+    ranks_hops: bool,
+    moves: BTreeSet<SeedRedirect>,
+    redirects: HashMap<String, String>,
+    traps: Traps,
+}
+
+impl Site {
+    /// For a job of another kind, it follows no links and only applies the exclusions.
+    pub fn new(kind: JobKind, seeds: &[String], options: &Options) -> Self {
+        let follows_links = kind == JobKind::Capture;
+        let lines: Vec<Option<SeedLine>> =
+            seeds.iter().filter(|_| follows_links).map(|seed| seed.parse().ok()).collect();
+        Self {
+            scope: Scope::new(options.scope_rules(), &lines.iter().flatten().cloned().collect::<Vec<_>>()),
+            seeds: lines
+                .into_iter()
+                .map(|line| if let Some(SeedLine::Url(url)) = line { Some(url) } else { None })
+                .collect(),
+            follows_links,
+            robots: options.robots.unwrap_or_default(),
+            ranks_hops: options.max_hops.is_some_and(|hops| hops < 50),
+            moves: BTreeSet::new(),
+            redirects: HashMap::new(),
+            traps: Traps::default(),
+        }
+    }
+
+    pub fn follows_links(&self) -> bool {
+        self.follows_links
+    }
+
+    pub fn seed_requests(&self) -> impl Iterator<Item = Request> {
+        (0..).zip(&self.seeds).filter_map(|(number, url)| Some(Request::seed(url.clone()?, number)))
+    }
+
+    pub fn seed_moves(&self) -> impl Iterator<Item = &SeedRedirect> {
+        self.moves.iter()
+    }
+
+    /// Returns whether this step is new.
+    pub fn follow_seed(&mut self, redirect: SeedRedirect) -> bool {
+        let Some(Some(seed)) = self.seeds.get(redirect.seed as usize) else { return false };
+        self.moves
+            .insert(redirect.clone())
+            .then(|| self.scope.follow_seed(seed, &redirect.from, &redirect.to))
+            .is_some()
+    }
+
+    /// As [`Self::follow_seed`], for a seed or one of its redirects that leads on to `to`.
+    pub fn follow_seed_from(&mut self, request: &Request, to: &Url) -> bool {
+        self.follow_seed(SeedRedirect { seed: request.route.seed, from: request.url().clone(), to: to.clone() })
+    }
+
+    /// Whether a URL is fetched again when a better route to it turns up: under a hop limit its links may have
+    /// been cut off, and as a link robots.txt may have barred what it allows as an embed.
+    pub fn ranks_routes(&self) -> bool {
+        self.follows_links && (self.ranks_hops || self.robots == RobotsPolicy::IgnoreEmbeds)
+    }
+
+    pub fn rank(&self, request: &Request) -> u8 {
+        let (path, is_embed) = (&request.route.path, request.route.path.purpose() == Some(Hop::Embed));
+        let hops = if self.ranks_hops && !is_embed { counted_hops(path).min(60) as u8 } else { 0 };
+        if self.ranks_routes() { hops * 2 + u8::from(!is_embed && path.purpose().is_some()) } else { 0 }
+    }
+
+    pub fn lane(&self, request: &Request) -> Lane {
+        let large = pattern!(
+            r"(?i-u)\.(?:mp[34]|m4[asv]|mov|avi|mkv|web[ma]|og[gv]|wav|flac|ts|wmv|mpe?g|zip|gz|tgz|bz2|xz|7z|rar|tar|iso|dmg|exe|tiff?)$"
+        );
+        match request.route.path.hops().next_back() {
+            None => Lane::Urgent,
+            Some(Hop::Manifest) => Lane::Page,
+            _ if request.route.found_by == FoundBy::Stream || large.is_match(request.url().path()) => Lane::Bulk,
+            Some(Hop::Redirect) => Lane::Urgent,
+            _ if self.traps.judge(request) != Suspicion::None => Lane::Suspect,
+            Some(Hop::Embed) => Lane::Embed,
+            _ => Lane::Page,
+        }
+    }
+
+    pub fn offer(&self, request: Request, lane: Lane, frontier: &mut Frontier) -> Result<bool> {
+        Ok(frontier.offer(Task { rank: self.rank(&request), ..Task::new(request) }, lane)?)
+    }
+
+    pub fn suspicion(&self, request: &Request) -> Suspicion {
+        self.traps.judge(request)
+    }
+
+    /// Whether `capture` is a page of the site, and not something that a page or a work led out to.
+    pub fn holds_page(&self, capture: &Capture) -> bool {
+        let request = &capture.fetch.request;
+        let is_plain = request.target.accept.is_none() && request.route.path.purpose() != Some(Hop::Embed);
+        self.follows_links && is_plain && (request.route.path.purpose().is_none() || self.scope.contains(capture.url()))
+    }
+
+    /// Takes in what a capture shows of the site. Returns what the operator should be told.
+    pub fn learn(&mut self, capture: &Capture) -> Option<Reason> {
+        let (request, url) = (&capture.fetch.request, capture.url());
+        if !self.follows_links || request.route.path.purpose() == Some(Hop::Prerequisite) {
+            return None;
+        }
+        if !super::coherence::is_second_look(&request.target) {
+            self.traps.observe(capture);
+        }
+        if let Some(target) = capture.fetch.redirect() {
+            if self.redirects.len() > MAX_REDIRECTS {
+                self.redirects.clear();
+            }
+            self.redirects.insert(without_session(url).into_owned(), without_session(target).into_owned());
+            let has_come_round = request.target.occasion.as_deref() == Some(BOUNCE) && self.leads_back(target, url);
+            if has_come_round
+                && request.route.path.hops().rev().take_while(|hop| *hop == Hop::Redirect).count()
+                    >= self.cycle(url).count() * 2 - 1
+            {
+                return Some(Reason::at(url, ReasonCode::RedirectLoop, "Its redirects lead in a circle."));
+            }
+        }
+        request.route.path.purpose().is_none().then_some(())?;
+        let refresh = || {
+            capture.links().find(|(target, hop, _)| *hop == Hop::Redirect && *target != url).map(|(target, ..)| target)
+        };
+        if let Some(to) = capture.fetch.redirect().or_else(refresh) {
+            self.follow_seed_from(request, to);
+            return None;
+        }
+        // Only where the redirects end counts: a sign-on service on the way is not the seed's new home.
+        let first = self.seeds.get(request.route.seed as usize)?.as_ref()?;
+        let message = || {
+            format!(
+                "It leads to {url}, which is out of scope and was captured as one page; name that as a seed to take it in."
+            )
+        };
+        (url != first && !self.scope.is_home_of(first, url))
+            .then(|| Reason::at(first, ReasonCode::SeedMoved, message()))
+    }
+
+    /// The URLs that redirects have led through from `start` on, until they come back to it.
+    fn cycle<'a>(&'a self, start: &'a Url) -> impl Iterator<Item = &'a String> {
+        let (start, mut is_round) = (without_session(start), false);
+        let steps =
+            std::iter::successors(self.redirects.get(&*start), |step| self.redirects.get(*step)).take(MAX_CYCLE);
+        steps.take_while(move |step| !std::mem::replace(&mut is_round, **step == start))
+    }
+
+    fn leads_back(&self, target: &Url, to: &Url) -> bool {
+        self.cycle(target).any(|step| *step == without_session(to))
+    }
+
+    /// Everything that a capture points to, each with the rule that refuses it, if one does.
+    pub fn children<'a>(&'a self, capture: &'a Capture) -> impl Iterator<Item = (Request, Option<Refusal>)> + 'a {
+        let (request, url) = (&capture.fetch.request, capture.url());
+        let purpose = request.route.path.purpose();
+        let is_robots = purpose == Some(Hop::Prerequisite);
+        let is_sound = capture.fetch.response.as_ref().is_some_and(|response| response.is_success());
+        // What was fetched only for a work is no part of the site.
+        let is_ours = self.follows_links && request.target.accept.is_none();
+        let lists_sitemaps = is_ours
+            && is_robots
+            && [Some(url), request.route.via.as_ref()].into_iter().flatten().any(|url| self.scope.touches_host(url));
+        // An error page in place of an image has relative links that lead nowhere, and so on without end.
+        let is_stand_in = purpose == Some(Hop::Embed) && capture.kind() == Some(Kind::Html) && !is_sound;
+
+        let redirect = capture.fetch.redirect().filter(|_| is_ours && !is_robots).map(|target| {
+            let mut child = request.child(target.clone(), Hop::Redirect, FoundBy::Redirect);
+            child.target.occasion = self.leads_back(target, url).then(|| BOUNCE.to_owned());
+            child
+        });
+        let usual_sitemap = url
+            .join("/sitemap.xml")
+            .ok()
+            .filter(|_| lists_sitemaps && self.scope.touches_host(url) && capture.fetch.redirect().is_none());
+        let is_taken = move |hop| match hop {
+            Hop::Manifest if is_robots => lists_sitemaps,
+            _ if is_robots || !is_ours || is_stand_in || capture.fetch.redirect().is_some() => false,
+            _ => is_sound || matches!(hop, Hop::Embed | Hop::Redirect),
+        };
+        let links = capture
+            .links()
+            .filter(move |(_, hop, _)| is_taken(*hop))
+            .map(|(url, hop, found_by)| request.child(url.clone(), hop, found_by));
+        let nofollow = self.robots != RobotsPolicy::Ignore && capture.nofollow();
+        let usual_sitemap = usual_sitemap.map(|url| request.child(url, Hop::Manifest, FoundBy::Convention));
+        redirect.into_iter().chain(links).chain(usual_sitemap).map(move |child| {
+            let is_link =
+                matches!(child.route.path.hops().next_back(), Some(Hop::Link | Hop::Submit | Hop::Speculative));
+            let refusal = self.scope.refusal(&child).or((nofollow && is_link).then_some(Refusal::Nofollow));
+            (child, refusal)
+        })
+    }
+}

@@ -1,0 +1,151 @@
+//! All that a crawl derives from its own records: the frontier, the policies' memory and the tally.
+//!
+//! Live crawling and replay after a crash go through the same [`State::absorb`], in the order of the archive.
+
+use std::{panic::AssertUnwindSafe, path::Path, sync::Arc};
+
+use anyhow::Result;
+use fingerpost_collection::{Archive, Note};
+use fingerpost_frontier::{Frontier, Lane, StoreError, Task};
+use fingerpost_model::{Capture, Hop, JobKind, Place, Standing};
+use serde::{Deserialize, Serialize};
+
+use super::{Plan, recheck::Past, site::Site, tally::Tally, works::Works};
+
+const CHECKPOINT: &[u8] = b"checkpoint";
+
+/// What is committed beside the queues.
+#[derive(Default, Serialize, Deserialize)]
+struct Checkpoint {
+    /// The store holds what the records before this place imply, and nothing else.
+    place: Option<Place>,
+    is_seeded: bool,
+    tally: Tally,
+    seed_moves: Vec<super::site::SeedRedirect>,
+}
+
+pub(super) struct State {
+    pub(super) frontier: Frontier,
+    pub(super) site: Site,
+    pub(super) works: Option<Works>,
+    pub(super) tally: Tally,
+    pub(super) past: Past,
+    is_seeded: bool,
+    place: Option<Place>,
+}
+
+impl State {
+    /// Opens the store, and replays the records that it does not yet cover.
+    pub(super) fn recover(folder: &Path, plan: &Plan, archive: Arc<Archive>) -> Result<Self> {
+        let options = &plan.options;
+        // sled may panic on files that are not its own.
+        let opened = std::panic::catch_unwind(AssertUnwindSafe(|| {
+            Frontier::open(folder, options.politeness(), options.host_budget())
+        }));
+        let mut frontier = opened.unwrap_or(Err(StoreError::Unusable))?;
+        frontier.set_politeness(&options.resolver(), options.resolver_politeness());
+        let saved = frontier.note(CHECKPOINT)?.map(|json| serde_json::from_slice::<Checkpoint>(&json));
+        let is_sound = |saved: &Checkpoint| saved.place.as_ref().is_none_or(|place| archive.reaches(place));
+        let saved =
+            saved.unwrap_or_else(|| Ok(Checkpoint::default())).ok().filter(is_sound).ok_or(StoreError::Unusable)?;
+
+        let mut site = Site::new(plan.kind, &plan.seeds, options);
+        saved.seed_moves.into_iter().for_each(|redirect| _ = site.follow_seed(redirect));
+        let works = options.looks_for_works(plan.kind).then(|| Works::new(archive.clone(), options.resolver()));
+        let past = Past::new(archive.clone(), plan)?;
+        let mut state =
+            Self { frontier, site, works, tally: saved.tally, past, is_seeded: saved.is_seeded, place: saved.place };
+        // Seeding commits as it goes, so it waits for a start record; a replay implies that there is one.
+        let from = state.place.clone();
+        let reached = archive.replay(&plan.crawl, from.as_ref(), |note, place| -> Result<()> {
+            state.seed(plan)?;
+            state.absorb(note, &place)
+        })?;
+        state.place = reached;
+        Ok(state)
+    }
+
+    /// Offers the seeds, unless that was done before.
+    pub(super) fn seed(&mut self, plan: &Plan) -> Result<()> {
+        if !self.is_seeded {
+            match (&mut self.works, plan.kind) {
+                (Some(works), JobKind::Ingest) => {
+                    self.tally.works_known = works.add_identifiers(&plan.seeds, &mut self.frontier)?
+                }
+                _ => self.past.seed_site(&mut self.site, &mut self.frontier)?,
+            }
+            if let Some(works) = self.works.as_mut().filter(|_| plan.kind == JobKind::Capture) {
+                for page in self.past.unfinished_works()? {
+                    self.tally.works_known += u64::from(works.add_page(&page, 0, &mut self.frontier)?);
+                }
+            }
+            self.is_seeded = true;
+        }
+        Ok(())
+    }
+
+    /// Takes in a note that has been appended to the archive at `place`.
+    pub(super) fn absorb(&mut self, note: Note, place: &Place) -> Result<()> {
+        match note {
+            Note::Capture { capture, original, .. } if capture.fetch.standing == Standing::Final => {
+                self.settle(*capture, original.is_some(), place)
+            }
+            Note::Work(work) => {
+                self.tally.count_work(&work, self.past.is_news_of_work(&work));
+                self.works.iter_mut().try_for_each(|works| works.close(&work.id, &mut self.frontier))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn settle(&mut self, capture: Capture, is_revisit: bool, place: &Place) -> Result<()> {
+        let request = &capture.fetch.request;
+        if request.route.path.purpose() != Some(Hop::Prerequisite) {
+            let bytes = capture.fetch.response.as_ref().map(|response| response.length);
+            self.frontier.finish(&request.target, self.site.rank(request), bytes)?;
+            self.tally.count(&capture, is_revisit, self.site.follows_links(), || self.past.is_news(&capture));
+        }
+        self.site
+            .learn(&capture)
+            .into_iter()
+            .for_each(|reason| self.tally.remark(reason, || self.past.is_news(&capture)));
+        for (child, refusal) in self.site.children(&capture) {
+            let is_known = self.frontier.is_finished(&child.target)?.is_some();
+            match refusal {
+                Some(refusal) if !is_known => self.tally.count_refusal(&refusal, child.url()),
+                None if is_known && !self.site.ranks_routes() || self.past.spares(&child) => {}
+                None => {
+                    let (lane, rank) = (self.site.lane(&child), self.site.rank(&child));
+                    self.frontier.offer(Task { rank, ..Task::new(child) }, lane)?;
+                }
+                Some(_) => {}
+            }
+        }
+        if let Some(works) = &mut self.works {
+            if self.site.holds_page(&capture) && fingerpost_works::is_landing_page(&capture) {
+                self.tally.works_known +=
+                    u64::from(works.add_page(capture.url(), request.route.seed, &mut self.frontier)?);
+            }
+            works.absorb(capture, place, &mut self.frontier)?;
+        }
+        Ok(())
+    }
+
+    /// Offers `request` unless it is known. Returns whether it was new.
+    pub(super) fn offer(&mut self, request: fingerpost_model::Request, lane: Lane) -> Result<bool> {
+        self.site.offer(request, lane, &mut self.frontier)
+    }
+
+    /// Stores all that has been absorbed. The archive must be durable up to `place`, and all of it absorbed.
+    pub(super) fn commit(&mut self, place: Option<Place>) -> Result<()> {
+        self.place = place.or(self.place.take());
+        let checkpoint = Checkpoint {
+            place: self.place.clone(),
+            is_seeded: self.is_seeded,
+            tally: self.tally.clone(),
+            seed_moves: self.site.seed_moves().cloned().collect(),
+        };
+        self.frontier.set_note(CHECKPOINT, Some(serde_json::to_vec(&checkpoint)?));
+        Ok(self.frontier.commit()?)
+    }
+}

@@ -1,0 +1,311 @@
+//! Crawl options as given: on the command line, in a `--config` file, or in a job. None has its default yet.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use clap::{
+    Args, ValueEnum,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use fingerpost_discovery::WorkRule;
+use fingerpost_document::Selector;
+use fingerpost_scope::{Extent, Offsite};
+use serde::{Deserialize, Serialize};
+use strum::VariantNames;
+
+use super::units::*;
+
+const SCOPE: &str = "Scope";
+const PACE: &str = "Politeness";
+const LIMITS: &str = "Limits (0 is none)";
+const FINDING: &str = "Finding URLs";
+const ACCESS: &str = "Access";
+const FILES: &str = "Files";
+/// Keys whose values add up from one command to the next. All others are replaced.
+const ADDITIVE: [&str; 3] = ["surt", "include", "exclude"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum RobotsPolicy {
+    #[default]
+    Obey,
+    IgnoreEmbeds,
+    Ignore,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Renditions {
+    #[default]
+    Best,
+    All,
+}
+
+/// A further named hash, as the settings define it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NamedHash {
+    pub name: Name,
+    pub url: Option<Pattern>,
+    pub level: Option<String>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub only: Vec<Selector>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub ignore: Vec<Selector>,
+}
+
+fn one_or_many<'de, D: serde::Deserializer<'de>, T: serde::de::DeserializeOwned>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
+    let values = match toml::Value::deserialize(deserializer)? {
+        toml::Value::Array(values) => values,
+        value => vec![value],
+    };
+    values
+        .into_iter()
+        .map(|value| value.try_into().map_err(|error: toml::de::Error| serde::de::Error::custom(error.message())))
+        .collect()
+}
+
+fn variants<T: VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static>()
+-> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
+}
+
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Options {
+    /// What each seed takes in [default: prefix, its folder]
+    #[arg(long, help_heading = SCOPE, value_parser = variants::<Extent>())]
+    pub scope: Option<Extent>,
+    /// Also take in this SURT prefix, URL prefix or domain
+    #[arg(long, help_heading = SCOPE, value_name = "PREFIX")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub surt: Vec<Surt>,
+    /// Also take in URLs that match
+    #[arg(long, help_heading = SCOPE, value_name = "REGEX")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub include: Vec<Pattern>,
+    /// Never fetch URLs that match
+    #[arg(long, help_heading = SCOPE, value_name = "REGEX")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub exclude: Vec<Pattern>,
+    /// The most links between a seed and a page [default: 50]
+    #[arg(long, help_heading = SCOPE, value_name = "N")]
+    pub max_hops: Option<u16>,
+    /// Links to follow one hop out of scope [default: none]
+    #[arg(long, help_heading = SCOPE, value_parser = variants::<Offsite>())]
+    pub offsite: Option<Offsite>,
+    /// Whether robots.txt and nofollow bind [default: obey]
+    #[arg(long, help_heading = SCOPE)]
+    pub robots: Option<RobotsPolicy>,
+
+    /// Treat each page with Signposting or citation metadata as a work
+    #[arg(long, help_heading = FINDING, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, value_name = "BOOL")]
+    pub works: Option<bool>,
+    /// Submit GET forms whose choices can be listed
+    #[arg(long, help_heading = FINDING, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, value_name = "BOOL")]
+    pub forms: Option<bool>,
+    /// Try strings in scripts that look like URLs
+    #[arg(long, help_heading = FINDING, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, value_name = "BOOL")]
+    pub guess_urls: Option<bool>,
+    /// Check every page again at the end, and say whether the capture shows one moment
+    #[arg(long, help_heading = FINDING, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, value_name = "BOOL")]
+    pub coherence: Option<bool>,
+    /// Which renditions of an HLS or DASH stream to take [default: best]
+    #[arg(long, help_heading = FINDING)]
+    pub renditions: Option<Renditions>,
+    /// Where DOIs are resolved [default: https://doi.org/]
+    #[arg(long, help_heading = FINDING, value_name = "URL")]
+    pub resolver: Option<HttpUrl>,
+
+    /// A fixed rest for a host after each fetch, in place of the next three
+    #[arg(long, help_heading = PACE, value_name = "DURATION")]
+    pub delay: Option<Time>,
+    /// A host rests for this many times the last fetch's duration [default: 2]
+    #[arg(long, help_heading = PACE, value_name = "N")]
+    pub delay_factor: Option<Factor>,
+    /// The shortest rest [default: 250ms]
+    #[arg(long, help_heading = PACE, value_name = "DURATION")]
+    pub min_delay: Option<Time>,
+    /// The longest rest, unless the host asks for more [default: 30s]
+    #[arg(long, help_heading = PACE, value_name = "DURATION")]
+    pub max_delay: Option<Time>,
+    /// Fetches from one host at once [default: 1]
+    #[arg(long, help_heading = PACE, value_name = "N")]
+    pub host_connections: Option<std::num::NonZeroU16>,
+    /// Fetches at once in all [default: 256]
+    #[arg(long, help_heading = PACE, value_name = "N")]
+    pub connections: Option<std::num::NonZeroU16>,
+    /// Requests a second in all, or a rate such as 30/min
+    #[arg(long, help_heading = PACE, value_name = "RATE")]
+    pub max_rate: Option<Rate>,
+    /// Bytes a second in all, such as 2MB
+    #[arg(long, help_heading = PACE, value_name = "SIZE")]
+    pub max_bandwidth: Option<Bandwidth>,
+    /// Give up after this long without a byte [default: 30s]
+    #[arg(long, help_heading = PACE, value_name = "DURATION")]
+    pub timeout: Option<Time>,
+    /// Further attempts at a URL that failed [default: 3]
+    #[arg(long, help_heading = PACE, value_name = "N")]
+    pub max_retries: Option<u16>,
+    /// The wait before the first of them; it doubles each time [default: 5s]
+    #[arg(long, help_heading = PACE, value_name = "DURATION")]
+    pub retry_delay: Option<Time>,
+
+    /// Stop the crawl at this many URLs
+    #[arg(long, help_heading = LIMITS, value_name = "N")]
+    pub max_urls: Option<u32>,
+    /// Stop the crawl at this many bytes
+    #[arg(long, help_heading = LIMITS, value_name = "SIZE")]
+    pub max_bytes: Option<Size>,
+    /// Stop this run after this long
+    #[arg(long, help_heading = LIMITS, value_name = "DURATION")]
+    pub max_time: Option<Time>,
+    /// Leave a host at this many URLs
+    #[arg(long, help_heading = LIMITS, value_name = "N")]
+    pub max_host_urls: Option<u32>,
+    /// Leave a host at this many bytes
+    #[arg(long, help_heading = LIMITS, value_name = "SIZE")]
+    pub max_host_bytes: Option<Size>,
+    /// Leave a host this long after its first fetch in this run
+    #[arg(long, help_heading = LIMITS, value_name = "DURATION")]
+    pub max_host_time: Option<Time>,
+    /// Cut a body at this size [default: 100GB]
+    #[arg(long, help_heading = LIMITS, value_name = "SIZE")]
+    pub max_file_size: Option<Size>,
+    /// Cut a body of unstated length after this long [default: 1h]
+    #[arg(long, help_heading = LIMITS, value_name = "DURATION")]
+    pub max_stream_time: Option<Time>,
+    /// Stop when the disk has less free [default: 1GB, or a twentieth of a small disk]
+    #[arg(long, help_heading = LIMITS, value_name = "SIZE")]
+    pub min_free_space: Option<Size>,
+
+    /// Start a new WARC file at this size [default: 1GB]
+    #[arg(long, help_heading = FILES, value_name = "SIZE")]
+    pub warc_size: Option<Size>,
+    /// What the names of WARC files start with [default: fingerpost]
+    #[arg(long, help_heading = FILES, value_name = "NAME")]
+    pub warc_prefix: Option<Name>,
+    /// Store every payload, even one that is held already
+    #[arg(long, help_heading = FILES, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, value_name = "BOOL")]
+    pub no_dedup: Option<bool>,
+
+    /// The User-Agent; its first word is the name that robots.txt is matched against
+    #[arg(long, help_heading = ACCESS, value_name = "TEXT")]
+    pub user_agent: Option<FieldText>,
+    /// A mail address or URL at which sites can reach you
+    #[arg(long, help_heading = ACCESS, value_name = "TEXT")]
+    pub contact: Option<FieldText>,
+    /// A header for the seeds' hosts, as 'Name: value', or @FILE with one a line
+    #[arg(long, help_heading = ACCESS, value_name = "HEADER")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub header: Vec<String>,
+    /// Cookies in Netscape format, as browsers export them
+    #[arg(long, help_heading = ACCESS, value_name = "FILE")]
+    pub cookies: Option<PathBuf>,
+    /// Logins for basic authentication, in netrc format
+    #[arg(long, help_heading = ACCESS, value_name = "FILE")]
+    pub netrc: Option<PathBuf>,
+    /// An http://, socks5:// or socks5h:// proxy, or `none` [default: from http_proxy and its kin]
+    #[arg(long, help_heading = ACCESS, value_name = "URL")]
+    pub proxy: Option<ProxyUrl>,
+    /// Offer HTTP/2; the records are then rebuilt, not the bytes on the wire
+    #[arg(long, help_heading = ACCESS, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, value_name = "BOOL")]
+    pub http2: Option<bool>,
+    /// Connect elsewhere for a host, as curl does; an empty field matches all
+    #[arg(long, help_heading = ACCESS, value_name = "HOST:PORT:TO_HOST:TO_PORT")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub connect_to: Vec<ConnectTo>,
+    /// Also trust the certificates in this PEM file
+    #[arg(long, help_heading = ACCESS, value_name = "FILE")]
+    pub cacert: Option<PathBuf>,
+    /// Accept any certificate; the WARC files say so
+    #[arg(long, help_heading = ACCESS, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, value_name = "BOOL")]
+    pub insecure: Option<bool>,
+    /// Let fetched content lead to loopback and private addresses
+    #[arg(long, help_heading = ACCESS, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, value_name = "BOOL")]
+    pub allow_private: Option<bool>,
+
+    #[arg(skip)]
+    pub rules: Vec<WorkRule>,
+    #[arg(skip)]
+    pub hashes: Vec<NamedHash>,
+    #[arg(skip)]
+    pub conditional: Option<bool>,
+    #[arg(skip)]
+    pub adaptive: Option<bool>,
+    /// Set in the start record of a crawl that only tries again what failed.
+    #[arg(skip)]
+    pub retry_failed: Option<bool>,
+}
+
+impl Options {
+    /// Reads the keys of a job or of a `--config` file. Relative paths in them start at `folder`.
+    pub fn from_table(table: toml::Table, folder: &Path) -> Result<Self> {
+        // Key by key, so that an error can name its key.
+        for (key, value) in &table {
+            let alone: Result<Self, _> = toml::Table::from_iter([(key.clone(), value.clone())]).try_into();
+            alone.map_err(|error| match error.message() {
+                unknown if unknown.starts_with(&format!("unknown field `{key}`")) => {
+                    anyhow!("`{key}` is not a setting; the settings are named like the options in `fingerpost capture --help`")
+                }
+                message => anyhow!("`{key}` is wrong: {}", message.trim_end()),
+            })?;
+        }
+        Ok(table.try_into::<Self>()?.with_paths_from(folder))
+    }
+
+    /// The options that are set, as the keys of a job.
+    pub fn to_table(&self) -> Result<toml::Table> {
+        let mut table = toml::Table::try_from(self)?;
+        table.retain(|_, value| value.as_array().is_none_or(|values| !values.is_empty()));
+        Ok(table)
+    }
+
+    /// Makes every path absolute, so that a job runs from anywhere.
+    pub fn with_paths_from(mut self, folder: &Path) -> Self {
+        let absolute = |path: &Path| std::path::absolute(folder.join(path)).unwrap_or_else(|_| path.to_owned());
+        for path in [&mut self.cookies, &mut self.netrc, &mut self.cacert].into_iter().flatten() {
+            *path = absolute(path);
+        }
+        for header in &mut self.header {
+            if let Some(path) = header.strip_prefix('@') {
+                *header = format!("@{}", absolute(Path::new(path)).display());
+            }
+        }
+        self
+    }
+
+    /// These options, with `newer` laid over them.
+    pub fn overlaid(&self, newer: &Self) -> Result<Self> {
+        let mut table = self.to_table()?;
+        if newer.delay_factor.is_some() || newer.min_delay.is_some() || newer.max_delay.is_some() {
+            table.remove("delay");
+        }
+        for (key, value) in newer.to_table()? {
+            match (table.get_mut(&key).filter(|_| ADDITIVE.contains(&key.as_str())), value) {
+                (Some(toml::Value::Array(known)), toml::Value::Array(mut more)) => {
+                    more.retain(|value| !known.contains(value));
+                    known.append(&mut more);
+                }
+                (_, value) => _ = table.insert(key, value),
+            }
+        }
+        Ok(table.try_into()?)
+    }
+
+    /// What may be written down. A secret header leaves its name, so that a later run can say what it lacks.
+    pub fn without_secrets(&self) -> Self {
+        let is_harmless = |header: &str| {
+            header.starts_with('@') || !crate::fetch::is_secret_header(header.split(':').next().unwrap_or_default())
+        };
+        let header = self.header.iter().map(|header| match header.split_once(':') {
+            Some((name, _)) if !is_harmless(header) => format!("{name}:"),
+            _ => header.clone(),
+        });
+        let proxy = self.proxy.as_ref().and_then(|proxy| proxy.value.to_string().parse().ok());
+        Self { header: header.collect(), proxy, ..self.clone() }
+    }
+}
