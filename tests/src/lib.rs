@@ -1,1 +1,14 @@
-//! End-to-end tests and benchmarks of Fingerpost
+//! What the end-to-end tests and benchmarks share: a scripted web on loopback, and ways to run the program.
+#![allow(missing_docs, clippy::unwrap_used, reason = "a harness that cannot go on should stop the test")]
+
+mod bench;
+mod nginx;
+mod replies;
+mod soak;
+mod web;
+
+pub use bench::{Bench, Done, Record, Usage, fingerpost, is_chosen, measure, run, size_of_folder};
+pub use nginx::{DOCS, Nginx, OFF_LOOPBACK, free_port, wait_for};
+pub use replies::*;
+pub use soak::{TREE, plant_tree, soak};
+pub use web::{Answer, Hit, Web};

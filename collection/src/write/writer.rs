@@ -104,7 +104,8 @@ impl ArchiveWriter {
             _ => format!("urn:fingerpost:crawl:{}", self.settings.crawl),
         };
         self.append(
-            Prepared::alone(note, &subject, Timestamp::now()).at("write in", &self.collection.archive_folder())?,
+            Prepared::alone(note, &subject, fingerpost_model::Fetch::now())
+                .at("write in", &self.collection.archive_folder())?,
         )
     }
 

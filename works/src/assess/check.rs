@@ -151,9 +151,9 @@ pub(super) fn fault(trail: &Trail<'_>, promise: Promise<'_>, landing: Option<&Tr
             ));
         }
         (_, Kind::Empty) => link.is_some_and(|link| link.length == Some(0)),
+        (_, Kind::Html) => return html_fault(trail, promise, may_be_html, landing),
         (Some(Format::Pdf), _) => kind == Kind::Pdf,
         (Some(Format::Epub), _) => matches!(kind, Kind::Epub | Kind::Package),
-        (_, Kind::Html) => return html_fault(trail, promise, may_be_html, landing),
         (Some(Format::Html), _) => is_document(kind),
         (Some(Format::Xml), _) => kind == Kind::Xml || link.is_some() && kind == Kind::Text,
         (None, _) => declared.is_none_or(|declared| may_be(declared, kind)),

@@ -1,0 +1,18 @@
+//! The program, run as its users run it, against a scripted web on loopback.
+#![cfg(test)]
+
+mod access;
+mod capture;
+mod changes;
+mod command_line;
+mod fixity;
+mod heuristics;
+mod interop;
+mod known_faults;
+mod recovery;
+mod recrawl;
+mod servers;
+mod signposting;
+mod works;
+
+const SEED: &str = "http://s.example/";
