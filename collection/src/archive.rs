@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 
 use fingerpost_document::{MAX_DECODED, decode_content};
-use fingerpost_model::{Capture, CrawlId, CrawlStart, JobKind, Outcome, Place, Work, index_key};
+use fingerpost_model::{Capture, CrawlId, CrawlStart, JobKind, Outcome, Place, Target, Work, index_key};
 use fingerpost_warc_writer::http::{Head, Payload};
 use jiff::Timestamp;
 use url::Url;
@@ -32,6 +32,8 @@ pub struct CrawlInfo {
     pub kind: JobKind,
     /// Whether it checks again what the job held before.
     pub recrawl: bool,
+    /// Whether it only tries again what the crawl before failed to get.
+    pub retry: bool,
     /// When its first run began.
     pub started: Timestamp,
     /// When and how its latest run ended. `None` while it runs, or if it was killed.
@@ -66,8 +68,17 @@ impl Archive {
             let CrawlEntry { crawl: id, time, event } = entry?;
             match (event, crawls.last_mut().filter(|known| known.id == id)) {
                 (CrawlEvent::Start { place, .. }, Some(known)) => (known.latest_start, known.ended) = (place, None),
-                (CrawlEvent::Start { job, kind, recrawl, place }, None) => {
-                    crawls.push(CrawlInfo { id, job, kind, recrawl, started: time, ended: None, latest_start: place });
+                (CrawlEvent::Start { job, kind, recrawl, retry, place }, None) => {
+                    crawls.push(CrawlInfo {
+                        id,
+                        job,
+                        kind,
+                        recrawl,
+                        retry,
+                        started: time,
+                        ended: None,
+                        latest_start: place,
+                    });
                 }
                 (CrawlEvent::End(outcome), known) => {
                     known.into_iter().for_each(|known| known.ended = Some((time, outcome)))
@@ -114,9 +125,12 @@ impl Archive {
         by_target(self.entries())
     }
 
-    /// Every attempt at exactly `url`, with any `Accept`, oldest first.
+    /// Every attempt at `url`, in any session and with any `Accept`, oldest first.
     pub fn history(&self, url: &Url) -> Result<Vec<Entry>> {
-        let mut entries: Vec<Entry> = self.catalogue.entries(&keys::url(url)).collect::<Result<_>>()?;
+        let targets =
+            [None, Some(Target::DISTINCT.to_owned())].map(|occasion| Target { occasion, ..Target::new(url.clone()) });
+        let keys = std::collections::BTreeSet::from(targets.each_ref().map(keys::url));
+        let mut entries: Vec<Entry> = keys.iter().flat_map(|key| self.catalogue.entries(key)).collect::<Result<_>>()?;
         entries.sort_by_key(|entry| entry.fetch.time);
         Ok(entries)
     }

@@ -140,7 +140,8 @@ impl Archive {
     /// A row for each URL of a job, in the order of their index keys.
     pub fn changes<'a>(&'a self, query: ChangeQuery<'a>) -> Result<impl Iterator<Item = Result<Comparison>> + 'a> {
         let ids: HashSet<&CrawlId> = query.crawls.iter().map(|crawl| &crawl.id).collect();
-        let newest = query.crawls.last().map(|crawl| &crawl.id);
+        // A retry belongs to the crawl that it follows.
+        let newest = query.crawls.iter().rfind(|crawl| !crawl.retry).map(|crawl| &crawl.id);
         let works = self.works_by_url(&ids, newest)?;
         let row = move |history: Vec<Entry>| -> Result<Option<Comparison>> {
             let is_ours = |entry: &Entry| {
@@ -156,12 +157,17 @@ impl Archive {
             };
             let is_earlier = |entry: &&Entry| {
                 let is_in_time =
-                    query.from.map_or(entry.crawl != after.crawl || entry.is_imported(), |from| from.admits(entry));
+                    query.from.map_or(!is_ours(entry) || Some(&entry.crawl) < newest || entry.is_imported(), |from| {
+                        from.admits(entry)
+                    });
                 is_in_time && entry.is_answered() && (entry.fetch.time < after.fetch.time)
             };
-            let before = history.iter().rfind(is_earlier);
+            // Another job may have seen an edit a moment ago; this one has not reported it yet.
+            let is_own_past = |entry: &&Entry| query.from.is_some() || is_ours(entry);
+            let before =
+                history.iter().filter(is_own_past).rfind(is_earlier).or_else(|| history.iter().rfind(is_earlier));
             let was_held = |entry: &Entry| entry.fetch.whole_response().is_some_and(|response| response.status < 400);
-            let is_checked = query.from.map_or(Some(&after.crawl) == newest, |from| !from.admits(after))
+            let is_checked = query.from.map_or(Some(&after.crawl) >= newest, |from| !from.admits(after))
                 && after.fetch.standing != Standing::Retrying;
             if (!is_checked || after.fetch.request.route.found_by == FoundBy::Convention)
                 && !history.iter().any(was_held)
@@ -176,7 +182,11 @@ impl Archive {
                 true => self.compare(before.or(moved.iter().flatten().rfind(is_earlier)), after, query.rules)?,
                 false => Comparison { to: None, ..Comparison::new(Change::NotChecked, Some(after), after) },
             };
-            Ok(Some(Comparison { work, ..row }))
+            // A page that is back after an error may have been edited meanwhile.
+            let last_good =
+                history.iter().filter(|entry| was_held(entry) && row.change == Change::New).rfind(is_earlier);
+            let since_then = last_good.map(|good| self.compare(Some(good), after, query.rules)).transpose()?;
+            Ok(Some(Comparison { work, ..since_then.filter(|row| row.change == Change::Changed).unwrap_or(row) }))
         };
         Ok(by_target(self.entries_under(query.prefix)).filter_map(move |history| history.and_then(&row).transpose()))
     }
@@ -191,7 +201,7 @@ impl Archive {
         for entry in self.verdicts().filter(|entry| entry.as_ref().map_or(true, |entry| crawls.contains(&entry.crawl)))
         {
             let entry = entry?;
-            if Some(&entry.crawl) == newest {
+            if Some(&entry.crawl) >= newest {
                 let (work, earlier) =
                     (self.work(&entry)?, previous.as_ref().filter(|previous| previous.id == entry.id));
                 let earlier =

@@ -12,7 +12,7 @@ use std::{
 pub enum Error {
     #[error("cannot {action} {}: {cause}{}", path.display(), advice(cause))]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
-    #[error("{} is not a collection, since it has no fingerpost.toml; name the folder that a crawl was given with -o", .0.display())]
+    #[error("{} is not a collection, since it has no fingerpost.toml; name the folder that a crawl was given with -o, or if that file is lost, make one with the line `format = 1`", .0.display())]
     NotACollection(PathBuf),
     #[error("{} already holds something that is not a collection; choose a new or empty folder", .0.display())]
     Occupied(PathBuf),

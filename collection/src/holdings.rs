@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fingerpost_model::{CrawlId, Role, Verdict, Work};
+use fingerpost_model::{CrawlId, Resource, Role, Verdict, Work};
 use jiff::Timestamp;
 use serde::Serialize;
 use url::Url;
@@ -50,6 +50,10 @@ struct Latest {
     complete: Option<Box<WorkEntry>>,
 }
 
+fn without_scheme(name: &str) -> &str {
+    name.split_once("://").map_or(name, |(_, rest)| rest)
+}
+
 fn is_doi(id: &str) -> bool {
     id.starts_with("doi:")
 }
@@ -85,6 +89,7 @@ impl Archive {
                     .chain([&entry.id])
                     .map(String::as_str)
                     .chain(entry.landing_page.as_ref().map(Url::as_str))
+                    .map(without_scheme)
             };
             let agrees = |row: &usize| {
                 names[rows[*row][0]]
@@ -131,7 +136,14 @@ impl Archive {
                 let complete = self.work(entry)?;
                 let was_held =
                     |url: &Url| complete.resources.iter().any(|held| held.url == *url && held.role != Role::Rejected);
-                if newest.verdict == Verdict::Partial
+                // A rule may have shown since that what was taken for the full text is something else.
+                let is_recast = |held: &Resource| {
+                    complete.full_text.as_ref() == Some(&held.url)
+                        && matches!(held.role, Role::Supplement | Role::Figure | Role::Description)
+                };
+                if newest.resources.iter().any(is_recast) {
+                    shown(&best.newest, newest)
+                } else if newest.verdict == Verdict::Partial
                     && !newest.reasons.iter().all(|reason| reason.url.as_ref().is_some_and(was_held))
                 {
                     Holding { last_complete: Some(brief(entry, &complete)), ..shown(&best.newest, newest) }

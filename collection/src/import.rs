@@ -230,6 +230,7 @@ impl Custody {
             kind: JobKind::Import,
             time,
             recrawl: false,
+            retry: false,
             seeds: seeds.clone(),
             settings: String::new(),
         };

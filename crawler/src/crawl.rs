@@ -52,13 +52,25 @@ impl Plan {
     fn start_record(&self) -> Result<Note> {
         let Self { crawl, job, kind, recrawl, seeds, .. } = self.clone();
         let settings = toml::to_string(&self.options.without_secrets().to_table()?)?;
-        Ok(Note::CrawlStart(CrawlStart { crawl, job, kind, time: Timestamp::now(), recrawl, seeds, settings }.into()))
+        Ok(Note::CrawlStart(
+            CrawlStart {
+                crawl,
+                job,
+                kind,
+                time: Timestamp::now(),
+                recrawl,
+                retry: self.options.retry_failed == Some(true),
+                seeds,
+                settings,
+            }
+            .into(),
+        ))
     }
 }
 
 /// Runs the crawl until it is finished or stopped. The collection must have been recovered.
 pub fn run(custody: &Custody, plan: &Plan, stop: &Stop, is_quiet: bool) -> Result<Summary> {
-    let folder = custody.collection().state_folder().join(format!("frontier-{}", plan.crawl));
+    let folder = state_folder(custody, plan);
     let discard = || fs::remove_dir_all(&folder).or_else(|_| fs::remove_file(&folder)).is_ok();
     let summary = match attempt(custody, plan, &folder, stop, is_quiet) {
         Err(error) if error.is::<StoreError>() && discard() => {
@@ -80,6 +92,20 @@ pub fn run(custody: &Custody, plan: &Plan, stop: &Stop, is_quiet: bool) -> Resul
     }
     summary.save(custody.collection())?;
     Ok(summary)
+}
+
+/// Where the crawl keeps its state under its present scope. With another scope it starts a new one, so that the
+/// replay of its archive judges every link again.
+fn state_folder(custody: &Custody, plan: &Plan) -> std::path::PathBuf {
+    let (parent, stem) = (custody.collection().state_folder(), format!("frontier-{}", plan.crawl));
+    let scope = format!("{:?} {:?}", plan.options.scope_rules(), plan.options.robots);
+    let folder = parent.join(format!("{stem}-{}", &fingerpost_model::Digest::of(scope).hex()[..8]));
+    for other in fs::read_dir(parent).into_iter().flatten().flatten() {
+        if other.file_name().to_string_lossy().starts_with(&stem) && other.path() != folder {
+            let _ = fs::remove_dir_all(other.path());
+        }
+    }
+    folder
 }
 
 fn attempt(

@@ -111,6 +111,7 @@ impl Analyser<'_> {
                 .then(Measure::default);
         if measure.is_some() || self.analysis.kind == Kind::Pdf {
             let limit = if codings.is_empty() { u64::MAX } else { MAX_EXPANDED };
+            let is_zip = fingerpost_document::starts_like_zip(&bytes);
             let was_pdf = self.analysis.kind == Kind::Pdf;
             if was_pdf {
                 self.analysis.kind = Kind::CutPdf;
@@ -118,6 +119,9 @@ impl Analyser<'_> {
             let tail = read_to_tail(&mut bytes.chain(decoded).take(limit), measure.as_mut())?;
             if was_pdf && ends_like_pdf(&tail) {
                 self.analysis.kind = Kind::Pdf;
+            }
+            if is_zip && !fingerpost_document::ends_like_zip(&tail) {
+                self.analysis.kind = Kind::CutZip;
             }
             self.analysis.fixity = measure.map(|measure| measure.finish(message));
         }
@@ -147,6 +151,8 @@ impl Analyser<'_> {
             Kind::Xml => {
                 let document = Document::xml(bytes, content_type, Some(url));
                 site::xml_links(&document, &opening, options, &mut self.links);
+                self.analysis.page =
+                    (options.works && message.purpose != Some(Hop::Embed)).then(|| work::in_xml(&document).into());
                 self.keep_stamp(document.read_with(&options.hash_rules, url).map(|reading| reading.stamp));
             }
             Kind::Json => self.json(bytes),

@@ -32,7 +32,7 @@ pub(crate) fn in_html(document: &Document, reading: &Reading, url: &Url, options
     let (zones, identity) = (Zones::of(root), Identity::of(document, url, &citation, title.as_deref()));
 
     let mut candidates = rules::find(&options.work_rules, document, url, Confidence::Stated);
-    candidates.extend(stated::in_meta(document));
+    candidates.extend(stated::in_meta(document, citation.title.as_deref().unwrap_or_default()));
     candidates.extend(linked_data.iter().flat_map(|work| stated::in_linked_data(work, document.base())));
     let by_platform = rules::find(rules::built_in(), document, url, Confidence::Likely);
     candidates.extend(by_platform.into_iter().filter(|found| !identity.names_another_work(&found.url)));
@@ -42,11 +42,14 @@ pub(crate) fn in_html(document: &Document, reading: &Reading, url: &Url, options
 
     let is_scholarly =
         citation::metas(root).any(|(name, _)| matches!(name.as_str(), "citation_title" | "eprints.title"));
+    let is_for_sale = linked_data
+        .as_ref()
+        .is_some_and(|work| matches!(work["isAccessibleForFree"].to_string().trim_matches('"'), "false" | "False"));
     let restricted = walls::restriction(reading);
     let says_so = candidates.iter().any(|found| found.confidence == Confidence::Stated && found.url == *url);
     Page {
         full_text: full_text::evidence(root, &zones, is_scholarly || citation.doi.is_some(), says_so)
-            .filter(|_| restricted.is_none()),
+            .filter(|_| restricted.is_none() && !is_for_sale),
         candidates: best_first(candidates),
         onward: onward::ways_on(document, reading),
         words: reading.words().try_into().unwrap_or(u32::MAX),
@@ -56,6 +59,17 @@ pub(crate) fn in_html(document: &Document, reading: &Reading, url: &Url, options
         title,
         restricted,
     }
+}
+
+/// Whether XML holds the body of an article. Publishers' interfaces answer outsiders with only its metadata.
+pub(crate) fn in_xml(document: &Document) -> Page {
+    let root = document.root();
+    let is_body = |element: &Node<'_>| {
+        matches!(element.name(), "body" | "Body" | "rawtext" | "sections")
+            || element.name() == "article" && element.child("front").is_none()
+    };
+    let body = root.elements().filter(is_body).find(|body| !body.text().is_empty());
+    Page { full_text: body.map(|body| format!("text in <{}>", body.name())), ..Page::default() }
 }
 
 /// What a CSL JSON record, or Crossref's form of one, says.

@@ -36,6 +36,6 @@ pub use pointer::{Locator, Offset, Pointer, PointerError, Spot, Validity};
 pub use references::{Reference, refresh_target};
 pub use select::{Selection, Selector, SelectorError};
 pub use shell::is_script_shell;
-pub use sniff::{SNIFF_LENGTH, ends_like_pdf, sniff};
+pub use sniff::{SNIFF_LENGTH, ends_like_pdf, ends_like_zip, sniff, starts_like_zip};
 pub use stamp::{HashRule, Reading, read_payload};
 pub use tree::{Node, fold};

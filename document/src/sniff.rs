@@ -49,6 +49,16 @@ pub fn ends_like_pdf(bytes: &[u8]) -> bool {
     memmem::rfind(tail, b"%%EOF").is_some_and(|at| memmem::find(&tail[at..], b" obj").is_none())
 }
 
+/// Whether a payload opens with a sound header of a zip file's first member.
+pub fn starts_like_zip(bytes: &[u8]) -> bool {
+    matches!(bytes, [b'P', b'K', 3, 4, 10..=63, _, _, _, 0 | 8, 0, rest @ ..] if matches!(rest.get(16..18), Some([1..=255, 0])))
+}
+
+/// Whether the last bytes of a payload hold the end of a zip file's directory.
+pub fn ends_like_zip(tail: &[u8]) -> bool {
+    memmem::rfind(tail, b"PK\x05\x06").is_some()
+}
+
 fn sniff_text(text: &str, media_type: &str, url_path: &str) -> Kind {
     let lower = text.trim_ascii_start().to_ascii_lowercase();
     let markup = after_prolog(&lower);

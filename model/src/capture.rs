@@ -256,6 +256,8 @@ pub enum Kind {
     Pdf,
     /// It starts like a PDF and does not end like one.
     CutPdf,
+    /// It starts like a zip file and does not end like one.
+    CutZip,
     /// An EPUB book.
     Epub,
     /// A zip file or an office document.

@@ -52,8 +52,6 @@ pub enum JobKind {
     Ingest,
     /// Sites, by scope.
     Capture,
-    /// Works, from a published list.
-    Harvest,
     /// Files that another tool wrote.
     Import,
 }
@@ -71,6 +69,8 @@ pub struct CrawlStart {
     pub time: Timestamp,
     /// Whether it checks again what the job held before.
     pub recrawl: bool,
+    /// Whether it only tries again what the crawl before failed to get.
+    pub retry: bool,
     /// Its seeds and scope directives, as given.
     pub seeds: Vec<String>,
     /// Its settings, without secrets, as the TOML of a job.

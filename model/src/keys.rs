@@ -19,6 +19,15 @@ pub fn is_login_url(url: &Url) -> bool {
     .is_match(url.as_str())
 }
 
+/// Whether the name of a file says that it only accompanies a work: a supplement, a licence or a read-me.
+pub fn is_named_as_accessory(url: &Url) -> bool {
+    let accessory = crate::pattern!(
+        r"(?i)(?:^|[^a-z])(?:suppl(?:ement(?:ary|al)?)?|appendix|licen[cs]e|readme|codebook|esm)(?:[^a-z]|$)",
+        r"|^mmc\d|^media-\d|[_-]si[_.-]\d*\.?(?:pdf)?$|[._-]s\d{3}\b",
+    );
+    accessory.is_match(url.path().rsplit('/').next().unwrap_or_default())
+}
+
 /// The unit of politeness: the host, with its port unless that is the scheme's own.
 pub fn host_key(url: &Url) -> &str {
     &url[url::Position::BeforeHost..url::Position::AfterPort]

@@ -18,7 +18,7 @@ mod work;
 pub use capture::{Analysis, Capture, Fetch, Fixity, Kind, Response, Standing, Truncation};
 pub use crawl::{CrawlEnd, CrawlId, CrawlStart, JobKind, Outcome, Place};
 pub use digest::Digest;
-pub use keys::{host_key, index_key, is_fetchable, is_login_url, without_session};
+pub use keys::{host_key, index_key, is_fetchable, is_login_url, is_named_as_accessory, without_session};
 pub use link::{Findings, FoundBy, Hop, LinkGroup, Rel, Signpost};
 pub use page::{Candidate, Citation, Confidence, Format, Page, Wall};
 pub use reason::{Reason, ReasonCode};

@@ -97,8 +97,6 @@ pub enum FoundBy {
     Rule,
     /// The identifier's own metadata.
     DoiMetadata,
-    /// A record in a harvested list.
-    Record,
     /// An earlier crawl held it.
     EarlierCrawl,
     /// It came in a file from another tool.

@@ -72,8 +72,6 @@ pub enum ReasonCode {
     SignpostsDisagree,
     /// A seed leads to another site.
     SeedMoved,
-    /// The list that named the work now says that it is deleted.
-    Withdrawn,
     /// No crawl has come to it yet.
     NotTried,
 }

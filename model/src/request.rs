@@ -27,6 +27,18 @@ impl Target {
         Self { url, accept: None, occasion: None }
     }
 
+    /// The occasion of a URL in which what looks like a session id is known to name a page.
+    pub const DISTINCT: &'static str = "no session id";
+
+    /// The URL as it is the same from one crawl to the next: without session ids.
+    pub fn lasting_url(&self) -> Cow<'_, str> {
+        if self.occasion.as_deref() == Some(Self::DISTINCT) {
+            self.url.as_str().into()
+        } else {
+            without_session(&self.url)
+        }
+    }
+
     /// Equal for targets that a crawl fetches only once. Session ids do not count, except in a deliberate repeat.
     pub fn identity(&self) -> Cow<'_, str> {
         match (self.accept.as_deref(), self.occasion.as_deref()) {

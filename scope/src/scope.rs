@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fingerpost_model::{Hop, HopPath, Request};
+use fingerpost_model::{FoundBy, Hop, HopPath, Request};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
@@ -17,6 +17,7 @@ const MAX_URL_LENGTH: usize = 8192;
 const MAX_REDIRECTS: usize = 20;
 /// A page's frame's style sheet's import's font is four deep.
 const MAX_EMBEDS_OUTSIDE: usize = 5;
+/// Also the limit for module imports, wherever they are.
 const MAX_EMBEDS_INSIDE: usize = 50;
 const MAX_SITEMAP_DEPTH: usize = 5;
 const MAX_PATH_DEPTH: usize = 40;
@@ -205,7 +206,14 @@ impl Scope {
         let in_a_row =
             |kind| path.hops().rev().filter(|hop| *hop != Hop::Redirect).take_while(|hop| *hop == kind).count();
         let too_deep = match path.purpose() {
-            Some(Hop::Embed) => in_a_row(Hop::Embed) > if inside { MAX_EMBEDS_INSIDE } else { MAX_EMBEDS_OUTSIDE },
+            Some(Hop::Embed) => {
+                in_a_row(Hop::Embed)
+                    > if inside || request.route.found_by == FoundBy::Script {
+                        MAX_EMBEDS_INSIDE
+                    } else {
+                        MAX_EMBEDS_OUTSIDE
+                    }
+            }
             Some(Hop::Manifest) => in_a_row(Hop::Manifest) > MAX_SITEMAP_DEPTH,
             _ => false,
         };
@@ -340,8 +348,6 @@ fn repeats_itself(path: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use fingerpost_model::FoundBy;
-
     use super::*;
 
     fn url(text: &str) -> Url {

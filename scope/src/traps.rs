@@ -58,7 +58,10 @@ impl Traps {
         let same_bytes = !self.yields.insert(hash((&own, response.digest)));
         // Comparing links costs more, so it is done only for a text that was seen before.
         let same_text = !self.yields.insert(hash((&own, gist))) && {
-            let leads_out = |url: &Url, hop| hop == Hop::Embed || pattern(url) != own && !is_about(url, capture.url());
+            let leads_out = |url: &Url, hop| {
+                hop == Hop::Embed
+                    || (pattern(url) != own || asks_otherwise(url, capture.url())) && !is_about(url, capture.url())
+            };
             let outward: Vec<_> =
                 capture.links().filter(|(url, hop, _)| leads_out(url, *hop)).map(|link| link.0).collect();
             !self.yields.insert(hash((&own, gist, outward)))
@@ -85,6 +88,13 @@ impl Traps {
             _ => Suspicion::None,
         }
     }
+}
+
+/// Whether `link` has a parameter that `page` lacks, and drops one that it has: `?id=7` on `?page=2`, but no facet.
+fn asks_otherwise(link: &Url, page: &Url) -> bool {
+    let has_more =
+        |one: &Url, other: &Url| one.query_pairs().any(|(name, _)| other.query_pairs().all(|(known, _)| known != name));
+    has_more(link, page) && has_more(page, link)
 }
 
 /// Whether `link` only restates the page's own place: a day of its month, a folder in it, or its URL as a parameter.

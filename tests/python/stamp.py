@@ -43,7 +43,7 @@ ASSET_NOISE = words("v ver version rev t ts time timestamp hash build rand itok"
 NAVIGATION = "nav navbar navigation main-nav site-nav main-menu breadcrumb breadcrumbs navheader navfooter"
 MARGINS = "header footer site-header site-footer masthead sidebar site-sidebar"
 ADVERTS = """ad ads advert adverts advertisement advertising adsbygoogle ad-slot ad-unit ad-banner ad-container
-    ad-wrapper ad-box banner-ad sidebar-ad sponsored cookie-banner cookie-notice cookie-consent cookie-bar
+    ad-wrapper ad-box banner-ad sidebar-ad cookie-banner cookie-notice cookie-consent cookie-bar
     consent-banner cookieconsent"""
 COUNTERS = """counter hits views visits visitors pageviews page-views hit-counter view-count view-counter views-count
     visitor-count visitor-counter download-count"""
@@ -158,11 +158,13 @@ class Page:
         return url + "?" * bool(query) + query + "#" * bool(fragment) + fragment
 
     def targets(self, element: Element) -> Iterator[str]:
-        for name in ["href", "src", "data-src", "poster", "data", "srcset", "data-srcset"]:
+        for name in ["href", "src", "data-src", "poster", "data", "srcset", "data-srcset", "style"]:
             if element.name != "base" and (name != "data" or element.name == "object"):
                 for given in sorted(given for known, given in element.attributes if known == name):
                     listed = re.findall(r"(?a)([^\s,]\S*?)(?:,+(?=\s|$)|(?=\s|$)[^,]*)", given)
-                    yield from map(self.target, listed if name.endswith("srcset") else [given])
+                    if name == "style":
+                        listed = [part.partition(")")[0].strip(" \"'") for part in given.split("url(")[1:]]
+                    yield from map(self.target, listed if name.endswith(("srcset", "style")) else [given])
 
     def is_furniture(self, e: Element, outer: list[Element]) -> bool:
         names = words(lower(f"{e.get('class') or ''} {e.get('id') or ''}").replace("_", "-"))
@@ -173,12 +175,14 @@ class Page:
         is_margin = e.name in ("header", "footer") or e.has("role", "banner contentinfo") or called(NAVIGATION)
         is_margin |= self.has_main and (e.name == "aside" or e.has("role", "complementary") or called(MARGINS))
         sectioning = ("article", "section", "blockquote", "figure")
-        count = "view|visit|hit|download|read" + ("" if e.name in ("td", "th") else r"|^[0-9\t\n\f\r ,.]*$")
+        in_section = any(o.name in sectioning or o.is_main() or o.has("class", "post entry article") for o in outer)
+        is_vague = e.name in ("td", "th") or in_section and called("counter")
+        count = "view|visit|hit|download|read" + ("" if is_vague else r"|^[0-9\t\n\f\r ,.]*$")
         rules = [
             e.name == "nav" or e.has("role", "navigation search"),
             e.name == "img" and {e.get("width"), e.get("height")} <= {"0", "1"},
-            is_margin and not any(o.name in sectioning or o.is_main() for o in outer),
-            called(ADVERTS) and e.size() <= 500,
+            is_margin and not in_section,
+            e.name != "span" and called(ADVERTS) and e.size() <= 500,
             called(COUNTERS) and e.size() <= 80 and re.search(count, lower(e.text())),
         ]
         if not any(rules) or e.name == "body" or not outer or any(i.is_main() or i.name == "h1" for i in e.all()):
@@ -200,7 +204,8 @@ class Page:
             yield "start", e.name
         shown = SHOWN.get(e.name, "")
         if e.name == "input":
-            shown = "value" if e.has("type", "submit button reset") else "checked" * e.has("type", "checkbox radio")
+            is_label = e.has("type", "submit button reset") or e.get("readonly") is not None
+            shown = "value" if is_label else "checked" * e.has("type", "checkbox radio")
         describes = r"description|author|keywords|(?s:(citation_|dc\.|dcterms\.).*)(?<!_url)"
         if e.name == "meta" and (e.has("http-equiv", "refresh") or re.fullmatch(describes, lower(e.get("name") or ""))):
             shown = "content"
@@ -224,7 +229,8 @@ class Page:
         self.forms += [form + "\n"] if form else []
         for kind, text in [] if in_furniture else self.marks(e, targets, form):
             self.content.mark(kind, text)
-        is_unread = e.name in ("script", "style", "iframe", "noembed", "noframes")
+        is_unread = e.name in ("style", "iframe", "noembed", "noframes")
+        is_unread |= e.name == "script" and not (e.get("type") or "").startswith("math/")
         is_unread |= e.name == "template" and e.get("shadowrootmode") is None
         preformatted = any(o.name in PREFORMATTED for o in [*outer, e])
         for child in [] if is_unread else e.children:
@@ -260,7 +266,11 @@ def encoding_in(text: str, key: str) -> str | None:
 
 def html_texts(payload: bytes) -> dict[str, str]:
     def parse(encoding: str) -> Element:
-        return Element.of(html5lib.parse(webencodings.decode(payload, encoding)[0]))
+        parser: Any = html5lib.HTMLParser()
+        # In cells and captions html5lib 1.1 keeps the line feed after `<pre>`, which the standard drops.
+        for phase in (type(parser.phases[name]) for name in ("inCell", "inCaption")):
+            phase.processSpaceCharacters = lambda self, token: self.parser.phases["inBody"].processSpaceCharacters(token)
+        return Element.of(parser.parse(webencodings.decode(payload, encoding)[0]))
 
     declaration = payload.partition(b">")[0].decode("latin-1") if payload.startswith(b"<?xml") else ""
     is_utf8 = payload.decode(errors="replace").encode() == payload

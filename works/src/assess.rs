@@ -89,10 +89,15 @@ fn conclude<'a>(walker: &mut Walker<'a>, seed: &'a WorkSeed) -> Option<Work> {
     work.aliases = aliases(seed, &work, page.and_then(|page| page.citation.doi.as_deref()));
     work.full_text = content.full_text.as_ref().map(|trail| trail.url().clone());
 
-    let doubt = landing
-        .as_ref()
-        .zip(metadata_page)
-        .and_then(|(landing, metadata)| landing::doubt(seed, &landing.trail, metadata));
+    let doubt = landing.as_ref().and_then(|landing| landing::doubt(seed, &landing.trail, metadata_page));
+    // Whatever was fetched from such a page is kept, but is not called this work's text, or another name for it.
+    // Where only the identifier's own metadata named the file, the page is not in question.
+    let doubt =
+        doubt.filter(|_| content.full_text.as_ref().is_none_or(|trail| trail.found_by() != FoundBy::DoiMetadata));
+    if doubt.is_some() {
+        work.full_text = None;
+        work.aliases.clone_from(&seed.aliases);
+    }
     let mut missing: Vec<Reason> = declared.missing.iter().cloned().chain(content.missing).chain(doubt).collect();
     work.verdict = match (&landing, content.is_held) {
         (Some(_), true) if missing.is_empty() => Verdict::Complete,
@@ -102,7 +107,8 @@ fn conclude<'a>(walker: &mut Walker<'a>, seed: &'a WorkSeed) -> Option<Work> {
     };
     if let (Verdict::NoContent, Some(landing)) = (work.verdict, &landing) {
         let wall = page.and_then(|page| page.restricted).or(landing.trail.end().wall());
-        let is_explained = content.was_offered >= Some(Confidence::Likely) || declared.names_items;
+        let is_explained =
+            !missing.is_empty() && (content.was_offered >= Some(Confidence::Likely) || declared.names_items);
         missing.extend(match wall {
             Some(wall) => Some(Reason::at(landing.trail.url(), wall.code(), wall.sentence())),
             None if is_explained => None,

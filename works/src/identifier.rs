@@ -27,8 +27,18 @@ const ESCAPED: &AsciiSet = &CONTROLS
 
 /// Text that names no work.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0:?} is not a DOI, handle, ARK, URN:NBN, arXiv id or URL")]
-pub struct NotAnIdentifier(pub(crate) String);
+#[error("{0}")]
+pub struct NotAnIdentifier(String);
+
+impl NotAnIdentifier {
+    fn quoting(text: &str, remark: &str) -> Self {
+        Self(format!("{:?} {remark}", text.trim().chars().take(120).collect::<String>()))
+    }
+
+    pub(crate) fn absent_from(entry: &str) -> Self {
+        Self::quoting(entry, "has no DOI, other identifier or URL")
+    }
+}
 
 /// The name of a work. Two spellings of one name are equal, and display alike.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -111,7 +121,7 @@ impl FromStr for Identifier {
         };
         read(&text)
             .or_else(|| read(cited()?))
-            .ok_or_else(|| NotAnIdentifier(written.trim().chars().take(120).collect()))
+            .ok_or_else(|| NotAnIdentifier::quoting(written, "is not a DOI, handle, ARK, URN:NBN, arXiv id or URL"))
     }
 }
 

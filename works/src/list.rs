@@ -26,8 +26,8 @@ impl ListEntry {
             fields.into_iter().filter(|field| !field.trim().is_empty()).map(|field| Self::new(line, field)).peekable();
         let fault = entries.peek().cloned().unwrap_or_else(|| Self {
             line,
-            input: description.to_owned(),
-            identifier: Err(NotAnIdentifier(description.chars().take(120).collect())),
+            input: String::new(),
+            identifier: Err(NotAnIdentifier::absent_from(description)),
         });
         entries.find(|entry| entry.identifier.is_ok()).unwrap_or(fault)
     }
@@ -87,17 +87,27 @@ impl Table {
     /// `None` unless `separator` really parts columns. DOIs and URLs may hold commas and semicolons themselves.
     fn read(text: &str, separator: u8) -> Option<Self> {
         text.contains(char::from(separator)).then_some(())?;
-        let mut reader = csv::ReaderBuilder::new()
-            .delimiter(separator)
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(text.as_bytes());
+        let reader = |quoting| {
+            csv::ReaderBuilder::new()
+                .delimiter(separator)
+                .quoting(quoting)
+                .has_headers(false)
+                .flexible(true)
+                .from_reader(text.as_bytes())
+        };
+        // In an export that does not quote, a title that opens with a quotation mark would swallow the rows after it.
+        let swallows_rows = |cell: &str| {
+            cell.contains('\n')
+                && cell.split([char::from(separator), '\n']).any(|part| part != cell && is_surely_an_identifier(part))
+                && cell.contains(char::from(separator))
+        };
+        let mut reader = reader(!reader(true).records().flatten().any(|record| record.iter().any(swallows_rows)));
         let rows = reader.records().flatten().filter_map(|record| {
             let start = record.position()?;
             let skipped = text.get(start.byte() as usize..)?.bytes().take_while(|byte| *byte == b'\n').count();
             Some((
                 start.line() as usize + skipped,
-                record.iter().map(|cell| cell.trim().to_owned()).collect::<Vec<_>>(),
+                record.iter().map(|cell| cell.split("||").next().unwrap_or(cell).trim().to_owned()).collect::<Vec<_>>(),
             ))
         });
         let mut rows: Vec<_> =
@@ -134,7 +144,11 @@ impl Table {
             columns = (0..heading.len()).filter(|column| count(*column, is_surely_an_identifier) > 0).collect();
         }
         let dois = |column| count(column, |cell| matches!(cell.parse(), Ok(Identifier::Doi(_))));
-        columns.sort_by_cached_key(|column| (named(*column), std::cmp::Reverse(dois(*column))));
+        // A column of licences has URLs too, but the same few again and again.
+        let distinct = |column: usize| {
+            sample().filter_map(|cells| cells.get(column)).collect::<std::collections::HashSet<_>>().len()
+        };
+        columns.sort_by_cached_key(|column| (named(*column), std::cmp::Reverse((dois(*column), distinct(*column)))));
 
         let is_one_name = |cells: &Vec<String>| {
             let line = cells.join(&char::from(separator).to_string());

@@ -49,7 +49,8 @@ impl Entry {
 
     /// Whether two entries asked for the same URL with the same `Accept`.
     pub fn has_same_target(&self, other: &Self) -> bool {
-        self.url() == other.url() && self.fetch.request.target.accept == other.fetch.request.target.accept
+        let (ours, theirs) = (&self.fetch.request.target, &other.fetch.request.target);
+        ours.lasting_url() == theirs.lasting_url() && ours.accept == theirs.accept
     }
 }
 
@@ -81,13 +82,13 @@ pub(crate) struct CrawlEntry {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum CrawlEvent {
-    Start { job: String, kind: JobKind, recrawl: bool, place: Place },
+    Start { job: String, kind: JobKind, recrawl: bool, retry: bool, place: Place },
     End(Outcome),
 }
 
 /// The keys that lines sort by. A tab and the time follow each, and then a tab and the entry.
 pub(crate) mod keys {
-    use fingerpost_model::{CrawlId, index_key};
+    use fingerpost_model::{CrawlId, Target, index_key};
     use url::Url;
 
     pub(crate) const CRAWLS: &str = "c ";
@@ -102,12 +103,12 @@ pub(crate) mod keys {
         format!("{WORKS}{}", id.replace(char::is_control, " "))
     }
 
-    /// What the keys of all captures of `url` start with. The `Accept` value follows.
-    pub(crate) fn url(url: &Url) -> String {
-        with_index_key(&index_key(url), url)
-    }
-
-    pub(crate) fn with_index_key(index_key: &str, url: &Url) -> String {
-        format!("{CAPTURES}{index_key} {url} ")
+    /// What the keys of all captures of a URL, in any session, start with. The `Accept` value follows.
+    pub(crate) fn url(target: &Target) -> String {
+        let lasting = target.lasting_url();
+        let parsed = Some(&*lasting)
+            .filter(|lasting| *lasting != target.url.as_str())
+            .and_then(|lasting| Url::parse(lasting).ok());
+        format!("{CAPTURES}{} {lasting} ", index_key(parsed.as_ref().unwrap_or(&target.url)))
     }
 }

@@ -47,8 +47,13 @@ impl FileIndex {
             (crawl.clone(), noted.time, Place { file: noted.file.clone(), offset: noted.span.offset });
         match &noted.note {
             Note::CrawlStart(start) => {
-                let event =
-                    CrawlEvent::Start { job: start.job.clone(), kind: start.kind, recrawl: start.recrawl, place };
+                let event = CrawlEvent::Start {
+                    job: start.job.clone(),
+                    kind: start.kind,
+                    recrawl: start.recrawl,
+                    retry: start.retry,
+                    place,
+                };
                 self.push(keys::crawl(&crawl), time, &CrawlEntry { crawl, time: start.time, event })
             }
             Note::CrawlEnd(end) => self.push(
@@ -111,7 +116,7 @@ impl FileIndex {
                     original: original.clone(),
                 };
                 let accept = fetch.request.target.accept.as_deref().unwrap_or_default();
-                self.push(keys::with_index_key(&key, url) + accept, fetch.time, &entry)
+                self.push(keys::url(&fetch.request.target) + accept, fetch.time, &entry)
             }
         }
     }

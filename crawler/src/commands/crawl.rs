@@ -114,12 +114,16 @@ impl Operator {
         Ok(self.custody.save_job(&Job { settings: options.without_secrets().to_table()?, ..job.clone() })?)
     }
 
-    /// The plan that goes on with `crawl` under the job's present `options`.
-    pub fn continuation(&self, crawl: &CrawlInfo, options: &Options) -> Result<Plan> {
+    /// The plan that goes on with `crawl` under the job's present `options`. A recrawl's options were never the
+    /// job's, so it goes on under its own, and those `given` now.
+    pub fn continuation(&self, crawl: &CrawlInfo, options: &Options, given: &Options) -> Result<Plan> {
         let start = self.archive()?.start_of(crawl)?;
         let then = Options::from_table(start.settings.parse()?, self.custody.collection().root())?;
-        let (conditional, adaptive, coherence) = (then.conditional, then.adaptive, then.coherence);
-        let options = Options { conditional, adaptive, coherence, retry_failed: then.retry_failed, ..options.clone() };
+        let options = if start.recrawl {
+            then.overlaid(given)?
+        } else {
+            Options { retry_failed: then.retry_failed, ..options.clone() }
+        };
         let mut seeds = Seeds::new(start.kind);
         start.seeds.iter().for_each(|seed| _ = seeds.add(seed, String::new));
         Ok(Plan {
@@ -152,7 +156,7 @@ impl Operator {
 }
 
 /// Reads every file that the options name, so that a fault shows before anything is changed.
-fn check(options: &Options, kind: JobKind) -> Result<()> {
+pub fn check(options: &Options, kind: JobKind) -> Result<()> {
     tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), || options.fetch(&[]))?;
     options.discovery(kind).map(drop)
 }
@@ -244,7 +248,7 @@ impl Start {
         let plan = match unfinished(&crawls).filter(is_this_command).last() {
             Some(crawl) => {
                 tracing::info!("Resuming crawl {}, which has the same seeds and is not finished.", crawl.id);
-                Plan { named: seeds.named, ..operator.continuation(crawl, &options)? }
+                Plan { named: seeds.named, ..operator.continuation(crawl, &options, &given)? }
             }
             None => Plan {
                 crawl: operator.new_crawl()?,
@@ -344,8 +348,9 @@ impl Resume {
             operator.save(&job, &options)?;
             let mut crawls = operator.archive()?.crawls()?;
             crawls.retain(|crawl| crawl.job == job.name);
-            let mut plans =
-                unfinished(&crawls).map(|crawl| operator.continuation(crawl, &options)).collect::<Result<Vec<_>>>()?;
+            let mut plans = unfinished(&crawls)
+                .map(|crawl| operator.continuation(crawl, &options, &given))
+                .collect::<Result<Vec<_>>>()?;
             // A crawl that was killed before its first record left only its job.
             if crawls.is_empty() {
                 let (Seeds { lines: seeds, named, .. }, _) = Seeds::of_job(&job, &collection)?;

@@ -36,13 +36,17 @@ impl Diff {
         let after = shelf.as_at(&responses, self.to.as_ref())?;
         let digest =
             |entry: &fingerpost_collection::Entry| entry.fetch.response.as_ref().map(|response| response.digest);
+        let status =
+            |entry: &fingerpost_collection::Entry| entry.fetch.response.as_ref().map(|response| response.status);
         let earlier = || responses.iter().filter(|entry| entry.fetch.time < after.fetch.time && entry.is_answered());
         let before = match &self.from {
             Some(from) => shelf.as_at(&responses, Some(from))?,
-            None => (earlier().rfind(|entry| digest(entry) != digest(after)).or_else(|| earlier().next_back()))
-                .ok_or_else(|| {
-                    anyhow!("{} has only one capture so far; run `fingerpost recrawl` for another", after.url())
-                })?,
+            None => (earlier()
+                .rfind(|entry| digest(entry) != digest(after) && status(entry) == status(after))
+                .or_else(|| earlier().next_back()))
+            .ok_or_else(|| {
+                anyhow!("{} has only one capture so far; run `fingerpost recrawl` for another", after.url())
+            })?,
         };
         let rules = hash_rules(shelf.archive.collection(), shelf.job_of(&after.crawl).unwrap_or_default())?;
         let row = shelf.archive.compare(Some(before), after, &rules)?;

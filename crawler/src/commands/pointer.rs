@@ -159,6 +159,14 @@ fn check(shelf: &Shelf, path: &std::path::Path, at: Option<&When>, out: &mut Out
     };
     let responses = shelf.responses(url, given[OURS]["accept"].as_str())?;
     let entry = shelf.as_at(&responses, at)?;
+    if given["target"]["state"][0]["sourceDate"].as_str() >= Some(&seconds(entry.fetch.time))
+        && responses.last() != Some(entry)
+        && at.is_none()
+    {
+        anyhow::bail!(
+            "{url} has not answered since the pointer was made, so it cannot be checked; run `fingerpost recrawl` first"
+        );
+    }
     let is_there = entry.fetch.whole_response().is_some_and(|response| response.is_success());
     let validity = shelf
         .archive

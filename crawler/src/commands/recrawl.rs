@@ -147,8 +147,8 @@ impl Recrawl {
 
     fn plan(&self, operator: &Operator, job: &Job, given: &Options) -> Result<Plan> {
         let collection = operator.custody.collection();
-        let mut options = job_options(job, collection)?.overlaid(&Options { coherence: None, ..given.clone() })?;
-        operator.save(job, &options)?;
+        let mut options = job_options(job, collection)?.overlaid(given)?;
+        super::crawl::check(&options, job.kind)?;
         let crawls = operator.archive()?.crawls()?;
         // A recrawl that a budget cut is not taken up again: the next one starts with what it left.
         let was_stopped = |crawl: &&fingerpost_collection::CrawlInfo| {
@@ -156,11 +156,10 @@ impl Recrawl {
         };
         if let Some(crawl) = unfinished(&crawls).find(was_stopped) {
             tracing::info!("Resuming recrawl {}, which is not finished.", crawl.id);
-            return operator.continuation(crawl, &options);
+            return operator.continuation(crawl, &options, given);
         }
         options.conditional = self.conditional.or(options.conditional);
         options.adaptive = self.adaptive.then_some(true).or(options.adaptive);
-        options.coherence = given.coherence.or(options.coherence);
         let (seeds, copies) = Seeds::of_job(job, collection)?;
         seeds.faults.iter().for_each(|fault| tracing::warn!("{fault}"));
         if seeds.starts == 0 {

@@ -81,13 +81,21 @@ impl Seeds {
     /// Adds the seeds in the text of a list. Returns them as they may be saved.
     pub fn add_list(&mut self, text: &str, name: &Path) -> Vec<String> {
         let name = if name == "-" { "standard input".into() } else { name.to_string_lossy() };
-        let entries: Vec<(usize, String)> = match self.kind {
-            JobKind::Capture => (1..)
-                .zip(text.lines())
-                .filter_map(|(number, line)| Some((number, SeedLine::strip(line)?.to_owned())))
-                .collect(),
-            _ => read_list(text).into_iter().map(|entry| (entry.line, entry.input)).collect(),
-        };
+        let entries: Vec<(usize, String)> =
+            match self.kind {
+                JobKind::Capture => (1..)
+                    .zip(text.lines())
+                    .filter_map(|(number, line)| Some((number, SeedLine::strip(line)?.to_owned())))
+                    .collect(),
+                _ => {
+                    let (absent, given): (Vec<_>, Vec<_>) =
+                        read_list(text).into_iter().partition(|entry| entry.input.is_empty());
+                    self.faults.extend(absent.into_iter().filter_map(|entry| {
+                        Some(format!("line {} of {name}: {}", entry.line, entry.identifier.err()?))
+                    }));
+                    given.into_iter().map(|entry| (entry.line, entry.input)).collect()
+                }
+            };
         entries.iter().filter_map(|(number, seed)| self.add(seed, || format!("line {number} of {name}: "))).collect()
     }
 

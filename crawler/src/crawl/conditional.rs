@@ -1,11 +1,12 @@
 //! Which stored copy, if any, a request asks the server to confirm.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashSet, path::Path, sync::Arc, time::Duration};
 
-use fingerpost_collection::{Archive, Entry, Recorder};
-use fingerpost_model::{Hop, Kind, Request};
+use fingerpost_collection::{Archive, CrawlInfo, Entry, Recorder};
+use fingerpost_model::{CrawlId, Kind, Request};
 
 use super::Plan;
+use crate::settings::Options;
 
 /// A copy that is held whole, and the validators that name it.
 pub(super) struct StoredCopy {
@@ -19,7 +20,8 @@ pub(super) struct Conditions {
     recorder: Arc<Recorder>,
     /// Otherwise, only for the files of works.
     for_all: bool,
-    for_works: bool,
+    /// The crawls that looked for the same things in a payload as this one does.
+    alike: HashSet<CrawlId>,
 }
 
 impl Conditions {
@@ -27,7 +29,18 @@ impl Conditions {
     pub(super) fn new(plan: &Plan, archive: Arc<Archive>, recorder: Arc<Recorder>) -> Option<Self> {
         let (asked, for_works) = (plan.options.conditional, plan.options.looks_for_works(plan.kind));
         let is_on = plan.recrawl && plan.options.no_dedup != Some(true) && asked.unwrap_or(for_works);
-        is_on.then_some(Self { archive, recorder, for_all: asked == Some(true), for_works })
+        is_on.then_some(())?;
+        let sought = |options: &Options, kind| options.discovery(kind).ok().map(|discovery| format!("{discovery:?}"));
+        let sought_by = |crawl: &CrawlInfo| {
+            sought(
+                &Options::from_table(archive.start_of(crawl).ok()?.settings.parse().ok()?, Path::new("")).ok()?,
+                crawl.kind,
+            )
+        };
+        let alike =
+            archive.crawls().ok()?.into_iter().filter(|crawl| sought_by(crawl) == sought(&plan.options, plan.kind));
+        let alike = alike.map(|crawl| crawl.id).collect();
+        Some(Self { archive, recorder, for_all: asked == Some(true), alike })
     }
 
     pub(super) fn copy_for(&self, request: &Request) -> Option<StoredCopy> {
@@ -44,12 +57,10 @@ impl Conditions {
             .ok()?
             .payload
             .filter(|payload| payload.not_analysed.is_none() && payload.wall.is_none())?;
-        let has_evidence = !self.for_works
-            || before.page.is_some()
-            || before.fixity.is_some()
-            || request.route.path.purpose() == Some(Hop::Embed);
+        let was_read_alike = self.alike.contains(&entry.crawl)
+            && entry.fetch.request.route.path.purpose() == request.route.path.purpose();
         let is_file = !matches!(before.kind, Kind::Html | Kind::Linkset | Kind::CutPdf);
-        (has_evidence && (self.for_all || is_file)).then_some(())?;
+        (was_read_alike && (self.for_all || is_file)).then_some(())?;
 
         let head = self.archive.head(&entry).ok()?;
         let time = |name| httpdate::parse_http_date(head.get(name)?).ok();

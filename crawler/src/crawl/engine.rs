@@ -90,6 +90,7 @@ pub(super) struct Engine<'a> {
     unwritten: usize,
     unwritten_bytes: u64,
     disk_checked_at: u64,
+    lacks_room: bool,
     began: Instant,
 }
 
@@ -121,6 +122,7 @@ impl<'a> Engine<'a> {
             unwritten: 0,
             unwritten_bytes: 0,
             disk_checked_at: 0,
+            lacks_room: false,
             began: Instant::now(),
             plan,
             state,
@@ -176,11 +178,13 @@ impl<'a> Engine<'a> {
             if stop.is_asked() {
                 return Ok(Outcome::Interrupted);
             }
-            if now >= tick || self.state.tally.bytes > self.disk_checked_at + DISK_CHECK_BYTES {
-                self.disk_checked_at = self.state.tally.bytes;
-                if is_nearly_full(self.state.past.archive.collection().root(), budget.min_free_space) {
-                    return Ok(Outcome::LowDisk);
-                }
+            let taken = self.state.tally.bytes + self.unwritten_bytes;
+            if now >= tick || taken > self.disk_checked_at + DISK_CHECK_BYTES {
+                self.disk_checked_at = taken;
+                self.lacks_room |= self.would_fill_disk(self.unwritten_bytes);
+            }
+            if self.lacks_room {
+                return Ok(Outcome::LowDisk);
             }
             if now >= tick {
                 tick = now + TICK;
@@ -209,6 +213,14 @@ impl<'a> Engine<'a> {
                 self.handle(event)?;
             }
         }
+    }
+
+    fn would_fill_disk(&self, more: u64) -> bool {
+        let usual = |total: u64| (total / 20).clamp(4_000_000, 1_000_000_000);
+        fs4::statvfs(self.state.past.archive.collection().root()).is_ok_and(|disk| {
+            let reserve = self.plan.options.budget().min_free_space.unwrap_or_else(|| usual(disk.total_space()));
+            disk.total_space() > 0 && disk.available_space() < reserve.saturating_add(more)
+        })
     }
 
     fn is_over_budget(&self) -> bool {
@@ -324,7 +336,13 @@ impl<'a> Engine<'a> {
     }
 
     fn record(&mut self, mut job: Job) {
-        job.receipt.weight = job.exchange.as_ref().map_or(0, |exchange| exchange.reply.len().min(MAX_WEIGHT));
+        let length = job.exchange.as_ref().map_or(0, |exchange| exchange.reply.len());
+        // A spooled body is copied twice more: into its record, and with that into the archive.
+        if length > MAX_WEIGHT && self.would_fill_disk(length * 2) {
+            self.lacks_room = true;
+            return;
+        }
+        job.receipt.weight = length.min(MAX_WEIGHT);
         self.unwritten += 1;
         self.unwritten_bytes += job.receipt.weight;
         self.uncounted += u64::from(job.receipt.is_counted);
@@ -362,6 +380,9 @@ impl<'a> Engine<'a> {
             self.gate.observe(task.request.url(), fetched.failure.as_ref().filter(|_| fetched.exchange.is_none()));
         }
         let (contact, sequel) = (retry::contact(&fetched), self.retry.sequel(&task, &fetched, now));
+        for robots in self.retry.witnesses.drain(..) {
+            self.state.frontier.errand(Task::new(super::gate::errand(&task.request, robots)));
+        }
         let standing = match sequel {
             Sequel::Retry(wait) | Sequel::AwaitNetwork(wait) => {
                 let retries = task.retries + u32::from(matches!(sequel, Sequel::Retry(_)));
@@ -429,11 +450,4 @@ impl From<anyhow::Error> for Ended {
     fn from(error: anyhow::Error) -> Self {
         Self::Error(error)
     }
-}
-
-fn is_nearly_full(folder: &std::path::Path, min_free_space: Option<u64>) -> bool {
-    let usual = |total: u64| (total / 20).clamp(4_000_000, 1_000_000_000);
-    fs4::statvfs(folder).is_ok_and(|disk| {
-        disk.total_space() > 0 && disk.available_space() < min_free_space.unwrap_or_else(|| usual(disk.total_space()))
-    })
 }

@@ -60,6 +60,13 @@ fn origin(url: &Url) -> &str {
     &url[..Position::BeforePath]
 }
 
+/// The request for a robots.txt. Its sitemaps are as near to the seed whichever URL first led to their host.
+pub(super) fn errand(cause: &Request, robots_url: Url) -> Request {
+    let mut errand = cause.child(robots_url, Hop::Prerequisite, FoundBy::Convention);
+    errand.route.path = fingerpost_model::HopPath::default().then(Hop::Prerequisite);
+    errand
+}
+
 impl Gate {
     pub(super) fn new(policy: RobotsPolicy, wants_sitemaps: bool, resolver: &Url) -> Self {
         Self { policy, wants_sitemaps, resolver: origin(resolver).to_owned(), origins: HashMap::new() }
@@ -95,9 +102,7 @@ impl Gate {
             _ => 0,
         };
         let Ok(robots_url) = url.join("/robots.txt") else { return Passage::Open };
-        let mut errand = request.child(robots_url, Hop::Prerequisite, FoundBy::Convention);
-        // Sitemaps are as near to the seed whichever URL first led to their host.
-        errand.route.path = fingerpost_model::HopPath::default().then(Hop::Prerequisite);
+        let mut errand = errand(request, robots_url);
         errand.target.occasion = Some(format!("{OCCASION}{}", origin(url)));
         self.origins.insert(origin(url).to_owned(), Standing::Asking);
         frontier.hold(task.clone());

@@ -228,7 +228,7 @@ impl Past {
 /// The request for an entry's URL in a later crawl.
 fn again(entry: Entry) -> Request {
     let mut request = entry.fetch.request;
-    request.target.occasion = None;
+    request.target.occasion.take_if(|occasion| occasion != Target::DISTINCT);
     request.route.found_by = FoundBy::EarlierCrawl;
     request
 }

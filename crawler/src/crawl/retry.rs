@@ -1,12 +1,13 @@
 //! Whether an attempt that failed is made again, and when.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     time::{Duration, Instant, SystemTime},
 };
 
 use fingerpost_frontier::{Contact, Task};
 use fingerpost_model::{ReasonCode, host_key};
+use url::Url;
 
 use crate::{fetch::Fetched, settings::Retries};
 
@@ -29,10 +30,13 @@ pub(super) enum Sequel {
 
 pub(super) struct RetryPolicy {
     retries: Retries,
-    answered: HashSet<String>,
+    /// The robots.txt of each host that has answered.
+    answered: HashMap<String, Url>,
     /// Hosts that had answered and have been unreachable since the last answer from anyone.
     lost: HashSet<String>,
     outage_began: Option<Instant>,
+    /// Other hosts to ask now: an answer from any shows that it is not the network that has gone.
+    pub(super) witnesses: Vec<Url>,
 }
 
 /// What the frontier needs to know of an attempt in order to rest its host.
@@ -54,7 +58,7 @@ pub(super) fn contact(fetched: &Fetched) -> Contact {
 
 impl RetryPolicy {
     pub(super) fn new(retries: Retries) -> Self {
-        Self { retries, answered: HashSet::new(), lost: HashSet::new(), outage_began: None }
+        Self { retries, answered: HashMap::new(), lost: HashSet::new(), outage_began: None, witnesses: Vec::new() }
     }
 
     pub(super) fn is_offline(&self) -> bool {
@@ -65,17 +69,21 @@ impl RetryPolicy {
         let host = host_key(task.request.url());
         if fetched.exchange.is_some() {
             if self.outage_began.take().is_some() {
-                tracing::info!("the network is back");
+                tracing::info!("the network is there");
+                // Those that still do not answer have gone on their own, and are tried no more than any other.
+                self.answered.retain(|host, _| !self.lost.contains(host));
             }
             self.lost.clear();
-            if !self.answered.contains(host) {
-                self.answered.insert(host.to_owned());
+            if !self.answered.contains_key(host) {
+                self.answered.extend(task.request.url().join("/robots.txt").map(|robots| (host.to_owned(), robots)));
             }
-        } else if let Some(failure) =
-            fetched.failure.as_ref().filter(|failure| matches!(failure.code, ReasonCode::Dns | ReasonCode::Connect))
+        } else if let Some(failure) = fetched
+            .failure
+            .as_ref()
+            .filter(|failure| matches!(failure.code, ReasonCode::Dns | ReasonCode::Connect | ReasonCode::Timeout))
         {
             // One URL may fail for its own reasons. The probe of robots.txt that follows speaks for the host.
-            if task.is_errand && self.answered.contains(host) {
+            if task.is_errand && self.answered.contains_key(host) {
                 self.lost.insert(host.to_owned());
                 if self.outage_began.is_none() && (failure.is_local || self.lost.len() >= OUTAGE_HOSTS) {
                     tracing::warn!(
@@ -83,6 +91,8 @@ impl RetryPolicy {
                         failure.message
                     );
                     self.outage_began = Some(now);
+                    let others = self.answered.iter().filter(|(host, _)| !self.lost.contains(*host));
+                    self.witnesses = others.take(OUTAGE_HOSTS).map(|(_, robots)| robots.clone()).collect();
                 }
             }
             if let Some(lasted) = self.outage_began.map(|began| now - began).filter(|lasted| *lasted < MAX_OUTAGE) {

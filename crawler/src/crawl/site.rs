@@ -1,10 +1,15 @@
 //! The policy of a site capture: which of a response's links are taken, and in what order.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    borrow::Cow,
+    collections::{BTreeSet, HashMap},
+};
 
 use anyhow::Result;
 use fingerpost_frontier::{Frontier, Lane, Task};
-use fingerpost_model::{Capture, FoundBy, Hop, JobKind, Kind, Reason, ReasonCode, Request, pattern, without_session};
+use fingerpost_model::{
+    Capture, FoundBy, Hop, JobKind, Kind, Reason, ReasonCode, Request, Target, pattern, without_session,
+};
 use fingerpost_scope::{Refusal, Scope, SeedLine, Suspicion, Traps, counted_hops};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -202,15 +207,19 @@ impl Site {
             .join("/sitemap.xml")
             .ok()
             .filter(|_| lists_sitemaps && self.scope.touches_host(url) && capture.fetch.redirect().is_none());
+        let look_alikes = look_alikes(capture);
         let is_taken = move |hop| match hop {
             Hop::Manifest if is_robots => lists_sitemaps,
             _ if is_robots || !is_ours || is_stand_in || capture.fetch.redirect().is_some() => false,
             _ => is_sound || matches!(hop, Hop::Embed | Hop::Redirect),
         };
-        let links = capture
-            .links()
-            .filter(move |(_, hop, _)| is_taken(*hop))
-            .map(|(url, hop, found_by)| request.child(url.clone(), hop, found_by));
+        let links = capture.links().filter(move |(_, hop, _)| is_taken(*hop)).map(move |(url, hop, found_by)| {
+            let mut child = request.child(url.clone(), hop, found_by);
+            if !look_alikes.is_empty() && look_alikes.contains(&without_session(url)) {
+                child.target.occasion = Some(Target::DISTINCT.to_owned());
+            }
+            child
+        });
         let nofollow = self.robots != RobotsPolicy::Ignore && capture.nofollow();
         let usual_sitemap = usual_sitemap.map(|url| request.child(url, Hop::Manifest, FoundBy::Convention));
         redirect.into_iter().chain(links).chain(usual_sitemap).map(move |child| {
@@ -220,4 +229,16 @@ impl Site {
             (child, refusal)
         })
     }
+}
+
+/// The URLs that a page links to under three or more values of `sid`. A page has one session, so those name pages.
+fn look_alikes(capture: &Capture) -> Vec<Cow<'_, str>> {
+    let mut counts: HashMap<Cow<'_, str>, usize> = HashMap::new();
+    for (url, ..) in capture
+        .links()
+        .filter(|(url, ..)| url.query().is_some_and(|query| query.split('&').any(|pair| pair.starts_with("sid="))))
+    {
+        *counts.entry(without_session(url)).or_default() += 1;
+    }
+    counts.into_iter().filter(|(_, count)| *count >= 3).map(|(url, _)| url).collect()
 }

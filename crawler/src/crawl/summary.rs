@@ -68,7 +68,7 @@ impl Summary {
             kind: plan.kind,
             collection: collection.root().to_owned(),
             outcome,
-            needs_attention: tally.new_problems > 0 || is_cut,
+            needs_attention: tally.new_problems > 0 || is_cut || plan.options.lacks_a_secret(),
             seconds: (took.as_secs_f64() * 10.0).round() / 10.0,
             queued: state.frontier.pending(),
             host_count: state.frontier.host_count(),

@@ -85,11 +85,9 @@ impl Tally {
         }
         let status = fetch.response.as_ref().map_or(0, |response| response.status);
         let wall = capture.wall().filter(|wall| *wall == Wall::BotChallenge || is_seed && *wall == Wall::ScriptShell);
-        let unread = capture
-            .payload
-            .as_ref()
-            .and_then(|payload| payload.not_analysed.as_deref())
-            .filter(|_| capture.stamp().is_some() || capture.kind() == Some(Kind::Html));
+        let unread = capture.payload.as_ref().and_then(|payload| payload.not_analysed.as_deref()).filter(|cause| {
+            capture.stamp().is_some() || capture.kind() == Some(Kind::Html) || cause.contains("content coding")
+        });
         let problem = match (&fetch.failure, wall) {
             (Some(failure), _)
                 if !is_seed
@@ -107,7 +105,9 @@ impl Tally {
             }
             (Some(failure), _) => failure.clone(),
             (None, Some(wall)) => Reason::at(url, wall.code(), wall.sentence()),
-            _ if matches!(status, 408 | 429 | 500..) || is_seed && status >= 400 => {
+            _ if matches!(status, 206 | 408 | 429 | 500..)
+                || is_seed && status >= 300 && fetch.redirect().is_none() =>
+            {
                 Reason::at(url, ReasonCode::Http(status), format!("The server answered with status {status}."))
             }
             _ if status >= 400 => {

@@ -27,7 +27,12 @@ impl Fetcher {
                 ended => return ended,
             }
         }
-        let silent = |_| Err(Failure::passing(ReasonCode::Connect, "No connection was made within --timeout."));
+        let silent = |_| {
+            Err(Failure {
+                is_local: true,
+                ..Failure::passing(ReasonCode::Connect, "No connection was made within --timeout.")
+            })
+        };
         let connection = timeout(self.settings.limits.timeout, Box::pin(connect(outgoing.url, &self.settings)))
             .await
             .unwrap_or_else(silent);

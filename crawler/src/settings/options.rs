@@ -296,6 +296,11 @@ impl Options {
         Ok(table.try_into()?)
     }
 
+    /// Whether a header's value was not saved, and has not been given again.
+    pub fn lacks_a_secret(&self) -> bool {
+        self.header.iter().any(|header| header.split_once(':').is_some_and(|(_, value)| value.is_empty()))
+    }
+
     /// What may be written down. A secret header leaves its name, so that a later run can say what it lacks.
     pub fn without_secrets(&self) -> Self {
         let is_harmless = |header: &str| {

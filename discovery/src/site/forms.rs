@@ -52,6 +52,9 @@ pub(super) fn submissions(document: &Document, form: Node<'_>, links: &mut Links
 /// `None` if the form offers no choice, or needs something that only a person can give.
 fn choices(form: Node<'_>) -> Option<Vec<Choice<'_>>> {
     let (mut choices, mut offers_choice) = (Vec::<Choice<'_>>::new(), false);
+    if form.elements().any(|control| control.has_token("formmethod", "post")) {
+        return None;
+    }
     for control in form.elements().filter(|element| element.attribute("disabled").is_none()) {
         let Some(name) = control.attribute("name").filter(|name| !name.is_empty()) else { continue };
         let value = |default: &str| Some(control.attribute("value").unwrap_or(default).to_owned());

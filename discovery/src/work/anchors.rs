@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use fingerpost_document::{Document, Node};
 use fingerpost_model::{Candidate, Confidence, Format, FoundBy, Role};
-use foldhash::HashSet;
+use foldhash::HashMap;
 use url::Url;
 
 use super::{
@@ -15,8 +15,10 @@ use super::{
 };
 use crate::pattern;
 
-/// More distinct files than this under labels like "PDF" make a table of contents, not a landing page.
-const MAX_UNTIED: usize = 2;
+/// More distinct files than this under labels like "PDF (English)" make a table of contents, not a landing page.
+const MAX_UNTIED: usize = 6;
+const MAX_SETTING_NODES: usize = 30;
+const MAX_SETTING: usize = 160;
 /// A link round more nodes than this is not a label.
 const MAX_LABEL_NODES: usize = 200;
 
@@ -28,6 +30,8 @@ struct Anchor {
     hint: String,
     /// The classes and image names of the link and what is in it.
     styling: String,
+    /// The words beside it in its sentence, list item or table row, and the heading of a small box round it.
+    setting: String,
     zone: Zone,
     is_download: bool,
 }
@@ -37,7 +41,7 @@ impl Anchor {
         let in_handler = || {
             Some(
                 pattern!(r#"(?:open\(|location(?:\.href)? ?= ?) ?["']([^"']+)["']"#)
-                    .captures(element.attribute("onclick")?)?
+                    .captures(element.attribute("onclick").or(element.attribute("href"))?)?
                     .get(1)?
                     .as_str(),
             )
@@ -48,7 +52,14 @@ impl Anchor {
             })
         };
         let written = match element.name() {
-            "a" | "area" | "button" => {
+            "option" => element.attribute("value").filter(|value| value.contains('/'))?,
+            "form"
+                if element.attribute("method").is_none_or(|method| method.eq_ignore_ascii_case("get"))
+                    && element.named("input").all(|input| input.attribute("name").is_none()) =>
+            {
+                element.attribute("action")?
+            }
+            "a" | "area" | "button" | "input" => {
                 let href = element
                     .attribute("href")
                     .map(str::trim)
@@ -68,9 +79,10 @@ impl Anchor {
         };
         let texts = element.descendants().take(MAX_LABEL_NODES).filter_map(Node::as_text);
         Some(Self {
-            url: (*document.resolve(written)?).clone(),
+            url: super::onward::resolve(document, written)?,
+            setting: setting_of(element),
             text: fingerpost_document::fold(&texts.collect::<Vec<_>>().join(" ")).to_lowercase(),
-            hint: gather(&["title", "aria-label", "alt"]),
+            hint: gather(&["title", "aria-label", "alt", if element.name() == "input" { "value" } else { "alt" }]),
             styling: gather(&["class", "id", "src", "type"]),
             zone,
             is_download: element.attribute("download").is_some(),
@@ -83,7 +95,28 @@ impl Anchor {
     }
 }
 
+/// The lower-case text, other than links' own, of the nearest small element round `link` that has any.
+fn setting_of(link: Node<'_>) -> String {
+    let is_small = |outer: &Node<'_>| {
+        outer.end() - outer.position() <= MAX_SETTING_NODES
+            && !matches!(outer.name(), "body" | "main" | "article" | "ul" | "ol" | "tbody")
+    };
+    let is_plain = |node: &Node<'_>| {
+        !node.ancestors().take(3).any(|outer| matches!(outer.name(), "a" | "button" | "script" | "style" | "option"))
+    };
+    let words = |outer: Node<'_>| {
+        fingerpost_document::fold(
+            &outer.descendants().filter(is_plain).filter_map(Node::as_text).collect::<Vec<_>>().join(" "),
+        )
+    };
+    let nearest =
+        link.ancestors().take(3).take_while(is_small).map(words).find(|words| words.contains(char::is_alphabetic));
+    nearest.filter(|words| words.len() <= MAX_SETTING).unwrap_or_default().to_lowercase()
+}
+
 struct Ranked {
+    label: String,
+    setting: String,
     candidate: Candidate,
     score: u32,
     is_tied: bool,
@@ -98,7 +131,15 @@ pub(super) fn ranked(document: &Document, zones: &Zones, identity: &Identity) ->
     let untied = ranked
         .iter()
         .filter(|found| is_pdf(found) && !found.is_tied && found.candidate.confidence == Confidence::Likely);
-    let is_a_list = untied.map(|found| found.candidate.url.path()).collect::<HashSet<_>>().len() > MAX_UNTIED;
+    let mut by_label: HashMap<&str, HashMap<&str, &str>> = HashMap::default();
+    untied.for_each(|found| {
+        _ = by_label.entry(&found.label).or_default().insert(found.candidate.url.path(), &found.setting)
+    });
+    // One label on several files, each beside other words, is such a table too.
+    let repeats = |files: &HashMap<&str, &str>| {
+        files.len() > 2 || files.len() == 2 && files.values().any(|setting| !setting.is_empty())
+    };
+    let is_a_list = by_label.values().map(HashMap::len).sum::<usize>() > MAX_UNTIED || by_label.values().any(repeats);
     let has_tied =
         ranked.iter().any(|found| is_pdf(found) && found.is_tied && found.candidate.confidence == Confidence::Likely);
     if is_a_list || has_tied {
@@ -138,6 +179,7 @@ fn judge(anchor: Anchor, identity: &Identity) -> Option<Ranked> {
         (identity.is_in(url), identity.is_titled(&anchor.text) || identity.is_titled(&anchor.hint));
     // A title may hold any word, "guide" and "supplement" among them.
     let telling = if is_titled { "" } else { label };
+    let setting = if is_titled || identity.is_titled(&anchor.setting) { "" } else { &anchor.setting };
     let is_elsewhere = anchor.zone >= Zone::Furniture && !has_id;
     if is_elsewhere || identity.names_another_work(url) {
         return None;
@@ -146,16 +188,24 @@ fn judge(anchor: Anchor, identity: &Identity) -> Option<Ranked> {
         let tie = if has_id { ", with the work's identifier in its URL" } else { "" };
         let evidence = format!("a link labelled {:?}{tie}", label.chars().take(60).collect::<String>());
         let candidate = Candidate { format, ..candidate(url.clone(), role, confidence, FoundBy::Anchor, evidence) };
-        Some(Ranked { candidate, score, is_tied: has_id || is_titled })
+        let is_tied = has_id || is_titled || identity.is_titled(&anchor.setting);
+        Some(Ranked { label: label.to_owned(), setting: anchor.setting.clone(), candidate, score, is_tied })
     };
-    if anchor.zone == Zone::Supplements || words::is_supplement(telling, url) || anchor.styling.contains("suppl") {
+    if anchor.zone == Zone::Supplements
+        || words::is_supplement(telling, url)
+        || setting.len() < 80 && words::is_supplement(setting, url)
+        || anchor.styling.contains("suppl")
+    {
         return found(Role::Supplement, None, Confidence::Likely, 0).filter(|_| is_file || says_pdf);
     }
     if anchor.zone == Zone::Figure || words::says_figure(telling) {
         return found(Role::Figure, None, Confidence::Likely, 0)
             .filter(|_| words::is_image(url) || words::ends_in_pdf(url));
     }
-    if words::is_not_the_work(telling, url) {
+    // A link that only says "PDF", to another site and among other words, is to a work that those words cite.
+    let is_cited = !identity.is_on_site(url) && pattern!(r"\b(?:19|20)\d\d\b").is_match(setting);
+    let is_explained = !has_id && (is_cited || words::names_another_thing(setting) && !setting.contains("licen"));
+    if words::names_another_thing(telling) || words::is_not_the_work(url, has_id) || is_explained {
         return None;
     }
     // Text for screen readers often follows the label proper.
@@ -171,16 +221,17 @@ fn judge(anchor: Anchor, identity: &Identity) -> Option<Ranked> {
     let is_file_name =
         label.split(' ').any(|word| word.ends_with(".pdf") && !word.contains('/')) && identity.is_on_site(url);
     let offers_file = is_generic && (says_download || says_full_text) && !words::is_other_file(url);
-    let confidence =
-        if promises_pdf && (is_titled || has_id || is_generic && (says_pdf || offers_file)) || offers_file && is_file {
-            Confidence::Likely
-        } else if offers_file || promises_pdf && (is_file_name || is_generic && identity.is_on_site(url)) {
-            Confidence::Possible
-        } else {
-            return None;
-        };
-    // A link that holds the identifier but is labelled as something else may be an old version or a letter about it.
-    let confidence = if is_generic || is_titled || is_file_name { confidence } else { Confidence::Possible };
+    let confidence = if promises_pdf && (is_titled || has_id || is_generic && (says_pdf || offers_file))
+        || offers_file && (is_file || says_download && says_full_text)
+    {
+        Confidence::Likely
+    } else if offers_file || promises_pdf && (is_file_name || is_generic && identity.is_on_site(url)) {
+        Confidence::Possible
+    } else {
+        return None;
+    };
+    // A link that holds the identifier but is labelled as something else is an old version or a letter about it.
+    (is_generic || is_titled || is_file_name).then_some(())?;
     let format = if promises_pdf || is_file || says_download { Format::Pdf } else { Format::Html };
     let signals = [
         (has_id, 8),

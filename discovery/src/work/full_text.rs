@@ -9,6 +9,8 @@ use crate::pattern;
 const PROSE_RUN: usize = 10;
 /// Enough prose for a page with the sections of an article, or that the publisher calls the full text.
 const SHORT_ARTICLE: usize = 700;
+/// A structured abstract has the sections of an article too, but no references.
+const LONGEST_ABSTRACT: usize = 1100;
 /// Enough prose by itself, for a page that shows that it is scholarly.
 const LONG_ARTICLE: usize = 2000;
 
@@ -18,7 +20,11 @@ pub(super) fn evidence(root: Node<'_>, zones: &Zones, is_cited: bool, is_stated:
     let body = root.named("body").next()?;
     let texts = || body.descendants().filter_map(|node| Some((node, node.as_text()?)));
     let is_prose = |node: Node<'_>| {
-        zones.at(node) == Zone::Body && !node.ancestors().take(3).any(|outer| matches!(outer.name(), "a" | "option"))
+        zones.at(node) == Zone::Body
+            && !node
+                .ancestors()
+                .take(3)
+                .any(|outer| matches!(outer.name(), "a" | "option" | "dialog") || outer.attribute("hidden").is_some())
     };
     let prose: usize =
         texts().filter(|(node, _)| is_prose(*node)).map(|(_, text)| words(text)).filter(|run| *run >= PROSE_RUN).sum();
@@ -39,7 +45,9 @@ pub(super) fn evidence(root: Node<'_>, zones: &Zones, is_cited: bool, is_stated:
     let has_references = texts().any(|(_, text)| text.len() < 60 && zones::by_heading(text) == Some(Zone::References));
     let is_scholarly = has_references || is_cited;
     let beside = match () {
-        () if prose >= SHORT_ARTICLE && sections >= 3 => format!("in {sections} sections of an article"),
+        () if prose >= SHORT_ARTICLE && sections >= 3 && (has_references || prose >= LONGEST_ABSTRACT) => {
+            format!("in {sections} sections of an article")
+        }
         () if prose >= SHORT_ARTICLE && is_stated => "and its metadata calls it the full text".to_owned(),
         () if prose >= LONG_ARTICLE && is_scholarly => "with references or citation metadata".to_owned(),
         () => return None,

@@ -16,7 +16,7 @@ use crate::pattern;
 const MAX_WORDS: usize = 150;
 const MAX_WAYS: usize = 4;
 
-fn resolve(document: &Document, written: &str) -> Option<Url> {
+pub(super) fn resolve(document: &Document, written: &str) -> Option<Url> {
     let written = written.trim().replace("\\/", "/").replace("\\u0026", "&").replace("\\u002F", "/");
     let url = document
         .resolve(&written)
@@ -35,7 +35,10 @@ fn frames(document: &Document) -> impl Iterator<Item = (Node<'_>, Url)> {
         };
         let is_hidden = matches!(element.attribute("width"), Some("0" | "1"))
             || element.ancestors().any(|outer| outer.name() == "noscript");
-        Some((element, resolve(document, element.attribute(attribute).filter(|_| !is_hidden)?)?))
+        Some((
+            element,
+            resolve(document, element.attribute("data-src").or(element.attribute(attribute)).filter(|_| !is_hidden)?)?,
+        ))
     })
 }
 
@@ -57,11 +60,19 @@ pub(super) fn ways_on(document: &Document, reading: &Reading) -> Vec<(Url, Found
     }
     let metas = document.root().named("meta").filter(|meta| meta.has_token("http-equiv", "refresh"));
     let refreshes = metas.filter_map(|meta| resolve(document, refresh_target(meta.attribute("content")?)?));
+    let fields = document
+        .root()
+        .named("input")
+        .filter(|input| input.attribute("name") == Some("redirectURL") && reading.words() < 20);
+    let in_field = fields.filter_map(|input| {
+        resolve(document, &percent_encoding::percent_decode_str(input.attribute("value")?).decode_utf8().ok()?)
+    });
     let redirects = in_scripts(
         document,
         pattern!(r#"\blocation(?:\.href\s*=|\s*=|\.replace\s*\(|\.assign\s*\()\s*["']([^"']+)["']\s*(?:[^+\s]|$)"#),
     );
     (refreshes.map(|url| (url, FoundBy::Refresh)))
+        .chain(in_field.map(|url| (url, FoundBy::Form)))
         .chain(redirects.into_iter().map(|url| (url, FoundBy::Script)))
         .chain(frames(document).map(|(_, url)| (url, FoundBy::Frame)))
         .take(MAX_WAYS)
@@ -77,7 +88,7 @@ pub(super) fn embedded_pdfs(document: &Document, zones: &Zones, identity: &Ident
     let named = in_scripts(
         document,
         pattern!(
-            r#"(?i)\b(?:\w*pdf_?(?:download_?)?(?:url|path|link|file)|DEFAULT_URL)["']?\s*[:=]\s*["']([^"'\s]*[/.][^"'\s]*)["']"#
+            r#"(?i)\b(?:\w*pdf_?(?:download_?)?(?:url|path|link|file)|DEFAULT_URL|journalURL)["']?\s*[:=]\s*["']([^"'\s]*[/.][^"'\s]*)["']"#
         ),
     );
     let is_alone = named.len() == 1;
@@ -88,7 +99,9 @@ pub(super) fn embedded_pdfs(document: &Document, zones: &Zones, identity: &Ident
     (framed.map(|(_, url)| (url, FoundBy::Frame, "a PDF shown in a frame")))
         .chain(scripted)
         .filter(|(url, ..)| {
-            !words::is_not_the_work("", url) && !words::is_supplement("", url) && !identity.names_another_work(url)
+            !words::is_not_the_work(url, identity.is_in(url))
+                && !words::is_supplement("", url)
+                && !identity.names_another_work(url)
         })
         .map(|(url, found_by, evidence)| {
             candidate(url, Role::FullText, Confidence::Likely, found_by, evidence.to_owned())

@@ -31,11 +31,13 @@ fn stated(url: Url, format: Format, found_by: FoundBy, evidence: &str) -> Candid
     }
 }
 
-pub(super) fn in_meta(document: &Document) -> Vec<Candidate> {
+pub(super) fn in_meta(document: &Document, title: &str) -> Vec<Candidate> {
     let resolve =
         |written: &str| document.resolve(written).filter(|_| !written.trim().is_empty()).map(|url| (*url).clone());
     let by_meta = metas(document.root()).filter_map(|(name, content)| {
-        let (_, format) = META_NAMES.iter().find(|(known, _)| *known == name)?;
+        let is_a_pdfs_url = name == "dc.identifier" && content.starts_with("http") && content.ends_with(".pdf");
+        let named = META_NAMES.iter().find(|(known, _)| *known == name).map(|(_, format)| format);
+        let format = named.or(is_a_pdfs_url.then_some(&Format::Pdf))?;
         Some(stated(resolve(content)?, *format, FoundBy::CitationMeta, &name))
     });
     let alternates = document.root().named("link").filter(|link| link.has_token("rel", "alternate"));
@@ -47,8 +49,11 @@ pub(super) fn in_meta(document: &Document) -> Vec<Candidate> {
         Some(stated(resolve(link.attribute("href")?)?, format, FoundBy::HtmlLink, "rel=alternate"))
     });
     let mut found: Vec<Candidate> = by_meta.chain(by_link).collect();
-    // Repositories name every PDF of a record this way, and a supplement may come first.
-    found.sort_by_key(|candidate| vocabulary::is_supplement("", &candidate.url));
+    // Repositories name every file of a record this way. A file may also be named after the title.
+    let is_in_title = crate::pattern!(r"(?i)suppl|appendix|licen[cs]e").is_match(title);
+    for file in found.iter_mut().filter(|file| !is_in_title && fingerpost_model::is_named_as_accessory(&file.url)) {
+        (file.role, file.format) = (Role::Supplement, None);
+    }
     found
 }
 

@@ -42,13 +42,13 @@ pub(super) fn says_pdf(label: &str) -> bool {
 }
 
 pub(super) fn says_download(label: &str) -> bool {
-    pattern!(r"download|herunterladen|télécharge|descarga|baixar|scarica|pobierz|stáhnout|indir|unduh|ladda ner|скачать|завантажити|下载|下載|ダウンロード|다운로드|تحميل|view/ ?open").is_match(label)
+    pattern!(r"download|herunterladen|télécharge|descarga|baixar|scarica|pobierz|stáhnout|indir|unduh|ladda ner|скачать|завантажити|下载|下載|ダウンロード|다운로드|تحميل|(?:view|visualizar|voir|ver)/ ?(?:open|abrir|ouvrir)|last ned|lataa|letölt|tải|دانلود|λήψη|descarc|preuzmi").is_match(label)
 }
 
 pub(super) fn says_full_text(label: &str) -> bool {
     pattern!(
         r"full[ -]?(?:text|article|paper)|volltext|texte intégral|texto (?:completo|integral)|testo (?:completo|integrale)|volledige tekst",
-        r"|pełny tekst|tam metin|полный текст|全文|本文|원문|النص الكامل|(?:accepted|submitted|published) (?:version|manuscript)",
+        r"|pełny tekst|teljes szöveg|tam metin|полный текст|全文|本文|원문|النص الكامل|(?:accepted|submitted|published) (?:version|manuscript)",
     )
     .is_match(label)
 }
@@ -64,35 +64,56 @@ pub(super) fn is_generic(label: &str) -> bool {
         r"|herunterladen|volltext|artikel|als|öffnen|anzeigen|datei|dokument|den|télécharger|téléchargement|texte|intégral|le|l|au|fichier|lire",
         r"|descargar|descarga|texto|completo|integral|artículo|el|ver|archivo|baixar|artigo|o|em|arquivo|scarica|testo|integrale|articolo|il",
         r"|downloaden|volledige|tekst|pobierz|pełny|artykuł|stáhnout|indir|tam|metin|makale|unduh|ladda|ner|скачать|завантажити|полный|текст",
-        r"|статью|статьи|файл|мб|кб|تحميل|النص|الكامل|(?:pdf|下载|下載|全文|本文|ダウンロード|を|다운로드|원문)+)$",
+        r"|статью|статьи|файл|мб|кб|تحميل|النص|الكامل|copy|reprint|galley|visualizar|abrir|voir|ouvrir|last|ned|lataa|teljes|szöveg|tải|xuống|دانلود|(?:pdf|查看|下载|下載|全文|本文|ダウンロード|を|다운로드|원문)+)$",
     );
-    label.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).all(|word| words.is_match(word))
+    let all: Vec<&str> = label.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+    // What follows "PDF" is usually a language, and "Download … as PDF" has some name for the work between.
+    let is_formula = match all[..] {
+        ["pdf", ..] => all.len() <= 4 && label[3..].trim_start().starts_with(['(', '[']),
+        [first, "this" | "the", .., "pdf"] => says_download(first) && all.len() <= 7,
+        _ => false,
+    };
+    is_formula || all.iter().all(|word| words.is_match(word))
 }
 
-/// Things that a landing page links to and that are no part of the work.
-pub(super) fn is_not_the_work(label: &str, url: &Url) -> bool {
-    let by_label = pattern!(
+/// Whether a label, or the words round it, name something that a landing page offers and that is not the work.
+pub(super) fn names_another_thing(words: &str) -> bool {
+    pattern!(
         r"\b(?:purchase|buy|rent|order|subscri\w+|cart|guide\w*|instructions?|template|masthead|editorial board|advisory|flyer|brochure",
-        r"|checklist|agreement|copyright|licen[cs]e|policy|terms|permissions?|reprints?|citations?|cite|references|bibtex|ris|endnote",
-        r"|kindle|slides?|poster|powerpoint|reviews? (?:report|history|file)|peer review|sample|preview|first page|table of contents|toc",
-        r"|front ?matter|cover|(?:full|entire|whole|complete) issue|issue pdf|call for|media kit|catalog\w*|help|reader)\b",
+        r"|checklist|agreement|copyright|licen[cs]e|policy|terms|permissions?|reprints|citations?|cite|references|bibtex|ris|endnote",
+        r"|kindle|slides?|poster|powerpoint|reviews? (?:report|history|file)|peer review|reviewer|sample|preview|first page|table of contents",
+        r"|toc|front ?matter|cover|(?:full|entire|whole|complete|current|latest) issue|issue pdf|call for|media kit|catalog\w*|help|reader",
+        r"|erratum|corrigendum|price list|librarian|leseprobe|inhaltsverzeichnis|extrait|sommaire)\b",
+    )
+    .is_match(words)
+}
+
+/// Whether a URL is of such a thing. A file named after a title may hold words like "cover", so those count
+/// only in a short name that is not tied to the work.
+pub(super) fn is_not_the_work(url: &Url, has_id: bool) -> bool {
+    let place = plain(url);
+    let sure = pattern!(
+        r"purchase|getaccess|checkout|/cart|subscri|/log-?in|/sign-?in|auth(?:or)?[_-]?guide|masthead|/eab/|showcit|downloadcit|citationstyle",
+        r"|first-?page|page-?one|/preview|/issue/(?:view|download)|/legal/|privacy|\{\{",
     );
-    let by_url = pattern!(
-        r"purchase|getaccess|checkout|/cart|subscri|/log-?in|/sign-?in|auth(?:or)?[_-]?guide|guidelines|instructions|masthead|/eab/|flyer|checklist",
-        r"|citation|showcit|[/_=-](?:toc|cover|sample|slides|poster|frontmatter|terms)[/._-]|first-?page|page-?one|/issue/(?:view|download)|\{\{|%7b%7b",
+    let likely = pattern!(
+        r"guidelines|instructions|flyer|checklist|citation|[/_=-](?:toc|cover|sample|slides|poster|frontmatter|terms)[/._-]"
     );
-    by_label.is_match(label) || by_url.is_match(&plain(url))
+    let name = place.rsplit('/').next().unwrap_or_default();
+    let is_short =
+        name.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 2 && *word != "pdf").count() <= 2;
+    sure.is_match(&place) || likely.is_match(&place) && is_short && !has_id
 }
 
 pub(super) fn is_supplement(label: &str, url: &Url) -> bool {
     let by_label = pattern!(
         r"suppl|suplement|supporting (?:info|material|data)|append(?:ix|ices)|additional (?:file|data|material)|source data|data ?set",
-        r"|\b(?:table|figure|fig|movie|video|file|data|text)\.? s\d|\bs\d+ (?:table|fig|file|text|data)|annexe|anexo|anhang|zusatz",
+        r"|\b(?:table|figure|fig|movie|video|file|data|text)\.? s\d|\bs\d+ (?:table|fig|file|text|data)|annexe|anexo|anhang|zusatz|дополнительн|приложение|补充|附录|補足",
     );
-    let by_url = pattern!(
-        r"suppl(?:[^yi]|$)|supp[_-]?(?:info|mat|data|\d)|/mmc\d|_esm|[_-]si[_.-]|[._-]s\d{3}\b|/media-\d|appendix"
-    );
-    by_label.is_match(label) || by_url.is_match(&plain(url))
+    // A folder such as `/suppl1/` is a supplementary issue of the journal.
+    let in_folder =
+        pattern!(r"suppl?(?:ement(?:al|ary)?)?[_-]?(?:file|info|mat|data)|/suppl(?:ement(?:al|ary|s))?/|downloadsupp");
+    by_label.is_match(label) || in_folder.is_match(&plain(url)) || fingerpost_model::is_named_as_accessory(url)
 }
 
 pub(super) fn says_figure(label: &str) -> bool {

@@ -52,7 +52,13 @@ impl Zones {
 }
 
 pub(super) fn level(element: Node<'_>) -> Option<u8> {
-    element.name().strip_prefix('h')?.parse().ok()
+    // Older pages make a heading of a paragraph that is all bold.
+    let is_all_bold = || {
+        element.name() == "p"
+            && element.end() - element.position() <= 5
+            && element.elements().any(|inner| matches!(inner.name(), "b" | "strong") && inner.text() == element.text())
+    };
+    element.name().strip_prefix('h').and_then(|rank| rank.parse().ok()).or_else(|| is_all_bold().then_some(7))
 }
 
 /// A heading's section ends at the next heading of its rank, or with the first element that holds more than it.
@@ -80,7 +86,7 @@ fn by_name(element: Node<'_>) -> Option<Zone> {
         Zone::References
     } else if pattern!(r"(?i-u)\b(?:related|recommend\w*|similar|most-?(?:read|cited|viewed|popular|downloaded)|trending|popular|also-?read|more-like|comments)(?:\b|articles|content)").is_match(&names) {
         Zone::OtherWorks
-    } else if matches!(element.name(), "nav" | "footer") || pattern!(r"(?i-u)(?:^| )(?:navigation|contentinfo|(?:site-|page-)?footer|(?:main|site)-?(?:menu|nav))(?: |$)").is_match(&names) {
+    } else if pattern!(r"(?i-u)cookie|consent|onetrust|privacy").is_match(&names) || matches!(element.name(), "nav" | "footer") && !pattern!(r"(?i-u)article|tool|download").is_match(&names) || pattern!(r"(?i-u)(?:^| )(?:navigation|contentinfo|(?:site-|page-)?footer|(?:main|site)-?(?:menu|nav))(?: |$)").is_match(&names) {
         Zone::Furniture
     } else if pattern!(r"(?i-u)\b(?:suppl(?:ement\w*)?|supporting-?info\w*|additional-files?)\b").is_match(&names) {
         Zone::Supplements
@@ -97,13 +103,13 @@ fn by_name(element: Node<'_>) -> Option<Zone> {
 pub(super) fn by_heading(text: &str) -> Option<Zone> {
     let text = text.to_lowercase();
     let text = text.trim_matches(|c: char| !c.is_alphabetic());
-    if pattern!(r"^(?:references|reference list|bibliography|works cited|literature cited|(?:end|foot)?notes|literatur(?:verzeichnis)?|références|bibliographie|referencias|referências|bibliograf[ií]a|список литературы|参考文献)$").is_match(text) {
+    if pattern!(r"^(?:references(?: and notes| cited)?|notes and references|reference list|bibliography|riferimenti(?: bibliografici)?|piśmiennictwo|kaynakça|kaynaklar|daftar pustaka|литература|引用文献|참고문헌|المراجع|works cited|literature cited|(?:end|foot)?notes|literatur(?:verzeichnis)?|références(?: bibliographiques)?|bibliographie|refer[eê]ncias(?: bibliográficas)?|bibliograf[ií]a|список литературы|参考文献)$").is_match(text) {
         Some(Zone::References)
-    } else if pattern!(r"^(?:related|recommended|similar|cited by|citing|most (?:read|cited|viewed|popular)|you (?:may|might) also|people also|see also|further reading|more (?:from|like|articles)|(?:other|latest|recent) (?:articles|papers|publications)|also in this|in this issue|comments$|ähnliche|articles (?:liés|similaires)|artículos (?:similares|relacionados))").is_match(text) {
-        (!text.starts_with("related work") || text.ends_with('s')).then_some(Zone::OtherWorks)
-    } else if pattern!(r"^(?:(?:electronic )?supplement|supporting information|additional files?|material suplementar|zusatzmaterial)").is_match(text) {
+    } else if pattern!(r"^(?:related|recommended|similar|cited by|citing|most (?:read|cited|viewed|popular)|you (?:may|might) also|people also|see also|further reading|more (?:from|like|articles)|(?:other|latest|recent) (?:articles|papers|publications)|also in this|in this issue|comments$|(?:next|previous) (?:article|paper|chapter)|(?:current|latest) issue|sur le même|artigos (?:mais lidos|semelhantes|relacionados)|похожие|相关文[章献]|関連|ähnliche|articles (?:liés|similaires)|artículos (?:similares|relacionados))").is_match(text) {
+        (!pattern!(r"^related (?:work$|files|links|data)").is_match(text)).then_some(Zone::OtherWorks)
+    } else if pattern!(r"^(?:(?:electronic )?supplement|supporting information|additional files?|appendi(?:x|ces)|associated data|(?:open )?peer review|review(?:er)? (?:reports?|history|comments)|matériel supplémentaire|material (?:suplementar|complementario)|zusatzmaterial|дополнительные материалы|补充材料)").is_match(text) {
         Some(Zone::Supplements)
     } else {
-        pattern!(r"^(?:(?:extended |graphical )?abstract|summary|zusammenfassung|résumé|resumen|resumo|аннотация|摘要)$").is_match(text).then_some(Zone::Abstract)
+        pattern!(r"^(?:(?:extended |graphical )?abstract|summary|zusammenfassung|résumé|resumen|resumo|riassunto|özet|streszczenie|samenvatting|abstrak|аннотация|摘要)$").is_match(text).then_some(Zone::Abstract)
     }
 }

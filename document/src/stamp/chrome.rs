@@ -14,7 +14,7 @@ const NAVIGATION: [&str; 10] = [
     "navheader",
     "navfooter",
 ];
-const ADVERTS: [&str; 22] = [
+const ADVERTS: [&str; 21] = [
     "ad",
     "ads",
     "advert",
@@ -30,7 +30,6 @@ const ADVERTS: [&str; 22] = [
     "ad-box",
     "banner-ad",
     "sidebar-ad",
-    "sponsored",
     "cookie-banner",
     "cookie-notice",
     "cookie-consent",
@@ -67,7 +66,9 @@ pub(super) fn is_main(element: Node<'_>) -> bool {
 
 /// Whether what is inside `element` belongs to a part of the page, so that a header there is not the site's.
 pub(super) fn is_sectioning(element: Node<'_>) -> bool {
-    matches!(element.name(), "article" | "section" | "blockquote" | "figure") || is_main(element)
+    matches!(element.name(), "article" | "section" | "blockquote" | "figure")
+        || is_main(element)
+        || ["post", "entry", "article"].iter().any(|name| element.has_token("class", name))
 }
 
 pub(super) struct Chrome<'a> {
@@ -131,8 +132,10 @@ impl<'a> Chrome<'a> {
             || has_role(&["navigation", "search"])
             || tag == "img" && is_pixel()
             || !in_section && (is_margin() || named(&NAVIGATION))
-            || named(&ADVERTS) && self.size(element) <= MAX_ADVERT
-            || named(&COUNTERS) && self.size(element) <= MAX_COUNTER && reads_like_a_counter(element);
+            || tag != "span" && named(&ADVERTS) && self.size(element) <= MAX_ADVERT
+            || named(&COUNTERS)
+                && self.size(element) <= MAX_COUNTER
+                && reads_like_a_counter(element, in_section && named(&["counter"]));
         let is_top = || tag == "body" || element.ancestors().next().is_none();
         if !by_rule || is_top() || holds(&self.mains) || holds(&self.titles) {
             return false;
@@ -141,10 +144,12 @@ impl<'a> Chrome<'a> {
     }
 }
 
-fn reads_like_a_counter(element: Node<'_>) -> bool {
+/// A bare number is a visitor count only where it could not as well be a figure of the page's own.
+fn reads_like_a_counter(element: Node<'_>, is_vague: bool) -> bool {
     let text = element.raw_text().to_ascii_lowercase();
     let is_cell = matches!(element.name(), "td" | "th");
     COUNTER_WORDS.iter().any(|word| text.contains(word))
         || !is_cell
+            && !is_vague
             && text.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_whitespace() || b",.".contains(&byte))
 }

@@ -28,7 +28,8 @@ fn is_block(name: &str) -> bool {
 /// Elements whose insides no reader sees.
 fn is_unread(element: Node<'_>) -> bool {
     match element.name() {
-        "script" | "style" | "iframe" | "noembed" | "noframes" => true,
+        "script" => !element.attribute("type").is_some_and(|kind| kind.starts_with("math/")),
+        "style" | "iframe" | "noembed" | "noframes" => true,
         "template" => element.attribute("shadowrootmode").is_none(),
         _ => false,
     }
@@ -231,7 +232,9 @@ fn mark_content(element: Node<'_>, content: &mut Lines) {
         "circle" => &["cx", "cy", "r"],
         "line" => &["x1", "y1", "x2", "y2"],
         "li" | "meter" | "progress" => &["value"],
-        "input" if is_any("type", &["submit", "button", "reset"]) => &["value"],
+        "input" if is_any("type", &["submit", "button", "reset"]) || element.attribute("readonly").is_some() => {
+            &["value"]
+        }
         "input" if is_any("type", &["checkbox", "radio"]) => &["checked"],
         "meta" if is_any("http-equiv", &["refresh"]) || element.attribute("name").is_some_and(describes_the_work) => {
             &["content"]

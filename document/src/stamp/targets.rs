@@ -46,7 +46,7 @@ const NOISE_ON_ASSETS: [&str; 12] =
 const ASSETS: [&str; 14] =
     ["css", "js", "mjs", "png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico", "woff", "woff2", "ttf"];
 /// In the order in which one element's targets are taken.
-const ATTRIBUTES: [&str; 7] = ["href", "src", "data-src", "poster", "data", "srcset", "data-srcset"];
+const ATTRIBUTES: [&str; 8] = ["href", "src", "data-src", "poster", "data", "srcset", "data-srcset", "style"];
 
 /// Calls `each` with the targets of one element.
 pub(super) fn of(document: &Document, element: Node<'_>, mut each: impl FnMut(String)) {
@@ -61,6 +61,10 @@ pub(super) fn of(document: &Document, element: Node<'_>, mut each: impl FnMut(St
         for value in values {
             match attribute {
                 "data" if element.name() != "object" => {}
+                "style" => {
+                    let urls = value.split("url(").skip(1).map(|rest| rest.split(')').next().unwrap_or(rest));
+                    urls.for_each(|url| each(normal(document, url.trim_matches([' ', '"', '\'']))));
+                }
                 "srcset" | "data-srcset" => srcset_urls(value).for_each(|url| each(normal(document, url))),
                 _ => each(normal(document, value)),
             }

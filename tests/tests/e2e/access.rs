@@ -55,7 +55,7 @@ fn secrets_go_only_to_their_hosts_and_are_written_nowhere() {
     let written = String::from_utf8_lossy(&[blocks, all_bytes(&bench.dir), done.out.into(), done.err.into()].concat())
         .into_owned();
     assert!(!written.contains("SECRET") && !written.contains("bWU6"));
-    bench.ask("recrawl", &[]).says("X-Key was not saved");
+    bench.ask("recrawl", &[]).exits(3).says("X-Key was not saved");
 }
 
 #[test]

@@ -278,3 +278,23 @@ fn the_log_has_heritrixs_columns_and_status_shows_why_a_host_waits() {
     bench.ask("ls", &["t.example/"]).exits(0).says("robots.txt");
     assert!(crawler.kill().and_then(|()| crawler.wait()).is_ok());
 }
+
+#[test]
+fn several_values_of_sid_on_one_page_name_pages_and_not_sessions() {
+    let bench = Bench::default();
+    let stories = ["a", "b", "c"].map(|letter| format!("/story?sid={}", letter.repeat(32)));
+    bench.web.put("s.example/", html(links(&stories))).script("s.example/story*", |hit| html(&hit.url));
+    bench.capture(&[SEED]).exits(0);
+    bench.expect(&stories.join(" "), "");
+    assert!(stories.iter().all(|story| bench.ask("cat", &[&format!("s.example{story}")]).out.ends_with(story)));
+}
+
+#[test]
+fn a_crawl_resumed_under_a_wider_scope_judges_its_links_again() {
+    let bench = Bench::default();
+    bench.web.put("s.example/", html(links(["a", "b", "c", "//t.example/"]))).put("*", html("page"));
+    bench.capture(&[SEED, "--max-urls", "2"]).exits(3);
+    bench.ask("resume", &["--max-urls", "0", "--surt", "t.example"]).exits(0);
+    bench.expect("/a /b /c t.example/", "");
+    assert_eq!(bench.web.hits_on("s.example/").len(), 1);
+}

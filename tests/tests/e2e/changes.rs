@@ -167,3 +167,20 @@ fn pointers_are_valid_moved_partly_valid_or_invalid() {
         }
     }
 }
+
+#[test]
+fn an_edit_is_reported_after_an_error_and_after_another_job_has_seen_it() {
+    let bench = Bench::default();
+    let change = |job: &str| bench.rows("changes", &["--job", job]).pop().map(|row| row["change"].clone());
+    bench.web.put("s.example/", html("<p>Open on Monday"));
+    bench.capture(&[SEED, "--job", "one"]).exits(0);
+    bench.capture(&[SEED, "--job", "two"]).exits(0);
+    bench.web.put("s.example/", html("<p>Open on Tuesday"));
+    bench.ask("recrawl", &[]).exits(0);
+    assert_eq!([change("one"), change("two")], [Some("changed".into()), Some("changed".into())]);
+    bench.web.put("s.example/", reply(404, &[], ""));
+    bench.ask("recrawl", &["--job", "one"]).exits(3);
+    bench.web.put("s.example/", html("<p>Closed"));
+    bench.ask("recrawl", &["--job", "one"]).exits(0);
+    assert_eq!(change("one"), Some("changed".into()));
+}

@@ -62,7 +62,7 @@ fn a_job_keeps_the_operators_edits_and_comments() {
     bench.capture(&[SEED, "--exclude", "a$", "--job", "ours"]).exits(0);
     let path = bench.dir.join("fingerpost.toml");
     fs::write(&path, fs::read_to_string(&path).unwrap() + "# Ask first.\ncontact = 'desk@library.example'\n").unwrap();
-    bench.ask("recrawl", &["--exclude", "b$"]).exits(0);
+    bench.capture(&["--job", "ours", "--exclude", "b$"]).exits(0);
     assert!(fs::read_to_string(&path).unwrap().contains("# Ask first.\ncontact = 'desk@library.example'"));
     assert!(bench.web.hits().last().unwrap().head.contains("(mailto:desk@library.example)"));
     assert_eq!(["s.example/a", "s.example/b"].map(|url| bench.web.hits_on(url).len()), [0, 1]);

@@ -152,3 +152,72 @@ fn a_rule_in_the_settings_finds_what_no_heuristic_would() {
     bench.ingest(&[DOI, "--config", &rules]).exits(0);
     bench.ask("recrawl", &[]).exits(0).says("1 complete");
 }
+
+/// A bench on which the DOI is registered under `title`, and leads to `url`.
+fn registered(title: &'static str, url: &'static str, landing: Answer) -> Bench {
+    let bench = publisher(reply(404, &[], ""));
+    bench.web.put(&url["https://".len()..], landing).script("doi.org/10.5555/w1", move |hit| {
+        if hit.head.contains("csl+json") {
+            file("application/json", json!({"title": title}).to_string())
+        } else {
+            moved(url)
+        }
+    });
+    bench
+}
+
+#[test]
+fn a_page_that_is_not_the_works_own_never_makes_it_complete() {
+    let (title, offer) = ("Soil carbon under old hedges", "<a href=/w1.pdf>Download PDF</a>");
+    let another = "<meta name=citation_doi content=10.5555/w2><meta name=citation_pdf_url content=/w1.pdf>";
+    for (url, page, expected) in [
+        ("https://s.example/index.php/soil/index", format!("<title>Soil</title>{offer}"), "failed home-page"),
+        ("https://s.example/soil", format!("<title>Soil</title>{offer}"), "partial other-title"),
+        ("https://s.example/a", format!("<title>{title} | Soil</title>{offer}"), "complete /w1.pdf"),
+        ("https://s.example/a", another.to_owned(), "partial other-title"),
+        ("https://s.example/a", format!("<meta name=citation_title content='{title}'>{another}"), "complete /w1.pdf"),
+    ] {
+        verdict(&registered(title, url, html(page)), DOI, expected);
+    }
+}
+
+#[test]
+fn files_about_the_work_are_not_taken_for_it() {
+    for page in [
+        "<h2>Peer review reports</h2><p><a href=/w1/round-1.pdf>Download PDF</a>",
+        "<p>Author guidelines: <a href=/g.pdf>PDF</a>",
+        "<p>Roe J. (2019) Hedges. <a href=//other.example/h.pdf>PDF</a>",
+        "<meta name=citation_xml_url content=/front.xml>",
+    ] {
+        let bench = publisher(html(format!("<h1>Rivers</h1>{page}")));
+        bench.web.put("*", pdf("Another"));
+        bench.web.put("s.example/front.xml", file("text/xml", "<article><front>Rivers</front></article>"));
+        verdict(&bench, DOI, "no-content nothing-found");
+    }
+}
+
+#[test]
+fn a_file_that_leads_to_another_works_page_is_not_followed_to_its_pdf() {
+    let bench = publisher(html(STATED));
+    let other = "<meta name=citation_title content='Bells'><meta name=citation_pdf_url content=/w2.pdf>";
+    bench
+        .web
+        .put("s.example/w1.pdf", moved("/w2"))
+        .put("s.example/w2", html(other))
+        .put("s.example/w2.pdf", pdf("Bells"));
+    verdict(&bench, DOI, "no-content wrong-type");
+}
+
+#[test]
+fn declared_files_are_judged_by_their_bytes() {
+    let zip_opening = [&b"PK\x03\x04\x14"[..], &[0; 21], b"\x01\0\0\0a"].concat();
+    for (media_type, bytes, reason) in [
+        ("application/zip", &zip_opening[..], "truncated"),
+        ("text/csv", br#"{"error": "quota"}"#, "wrong-type"),
+        ("image/png", b"Not today", "wrong-type"),
+    ] {
+        let bench = publisher(signposted(&format!("</part>; rel=item; type={media_type}"), STATED));
+        bench.web.put("s.example/part", file(media_type, bytes));
+        verdict(&bench, DOI, &format!("partial /w1.pdf {reason}"));
+    }
+}

@@ -89,6 +89,7 @@ fn pywb_replays_every_indexed_capture_from_the_folder_as_it_stands() {
     let mut wayback = wayback
         .args(["-b", "127.0.0.1", "-p", &port.to_string()])
         .current_dir(bench.path(""))
+        .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn()
         .expect("pywb is installed");
@@ -102,7 +103,7 @@ fn pywb_replays_every_indexed_capture_from_the_folder_as_it_stands() {
         write!(stream, "GET /ours/{time}id_/{url} HTTP/1.0\r\nHost: localhost\r\n\r\n")
             .and_then(|()| stream.read_to_end(&mut reply))
             .unwrap();
-        let body = if url.ends_with("coded") { gzip("coded") } else { bench.ask("cat", &[url]).out.into() };
+        let body = bench.ask("cat", &[url]).out.into_bytes();
         (!(reply[9..].starts_with(b"200") && reply.ends_with(&[b"\r\n\r\n", &body[..]].concat())))
             .then(|| format!("{url} {}", reply.escape_ascii()))
     };
@@ -156,8 +157,8 @@ fn chromium_asks_for_nothing_named_in_a_page_that_its_capture_lacks() {
             .arg(&bench.dir))
         .exits(0);
         let held = nginx.take_served();
-        // The book's search script builds this URL as it runs.
-        asked.retain(|url| !held.contains(url) && !url.contains("searchindex.js"));
+        // The book's scripts build these URLs as they run.
+        asked.retain(|url| !held.contains(url) && !url.contains("searchindex.js") && !url.contains("/img/ferris/"));
         assert!(asked.is_empty(), "{page}: {asked:?}");
     }
 }

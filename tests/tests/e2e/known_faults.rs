@@ -15,14 +15,14 @@ fn from_page(path: &str, markup: &str) -> Bench {
     bench
 }
 
-fn with_sitemap(name: &str, answer: Answer) -> Bench {
+fn with_sitemap(name: &str, answer: Answer, exit: i32) -> Bench {
     let bench = Bench::default();
     bench
         .web
         .put("s.example/", html("home"))
         .put("s.example/robots.txt", file("text/plain", format!("Sitemap: /{name}")));
     bench.web.put(&format!("s.example/{name}"), answer);
-    bench.capture(&[SEED]).exits(0);
+    bench.capture(&[SEED]).exits(exit);
     bench
 }
 
@@ -70,9 +70,9 @@ fn links_are_requested_as_browsers_request_them() {
 #[test]
 fn sitemaps_are_read_through_indentation_cdata_and_codings() {
     let map = "<urlset><url><loc>\n   http://s.example/a\n</loc></url><url><loc><![CDATA[http://s.example/b?c&d]]></loc></url></urlset>";
-    with_sitemap("m.xml.gz", file("application/gzip", gzip(map))).expect("/a /b?c&d", "");
-    with_sitemap("m.xml.gz", reply(200, &["Content-Encoding: gzip"], gzip(map))).expect("/a /b?c&d", "");
-    with_sitemap("m.xml.gz", file("application/gzip", b"\x1f\x8b\x08 broken")).expect("/ /m.xml.gz", "/a");
+    with_sitemap("m.xml.gz", file("application/gzip", gzip(map)), 0).expect("/a /b?c&d", "");
+    with_sitemap("m.xml.gz", reply(200, &["Content-Encoding: gzip"], gzip(map)), 0).expect("/a /b?c&d", "");
+    with_sitemap("m.xml.gz", file("application/gzip", b"\x1f\x8b\x08 broken"), 3).expect("/ /m.xml.gz", "/a");
 }
 
 #[test]

@@ -12,6 +12,7 @@ use super::{
 
 /// Viewer pages between a link and its file.
 const MAX_VIEWERS: usize = 4;
+const MAX_VIEWER_WORDS: u32 = 80;
 const MAX_TRIES_A_VIEWER: usize = 3;
 
 /// What a link promises.
@@ -33,8 +34,25 @@ pub(super) fn is_document(kind: Kind) -> bool {
 }
 
 pub(super) fn is_home_page(url: &Url) -> bool {
-    url.query().is_none()
-        && pattern!(r"^/(?:[a-z]{2}(?:[-_]\w\w)?/?)?(?:(?:index|default|home)(?:\.\w+)?/?)?$").is_match(url.path())
+    let of_a_site = pattern!(r"^/(?:[a-z]{2}(?:[-_]\w\w)?/?)?(?:(?:index|default|home)(?:\.\w+)?/?)?$");
+    let of_a_journal =
+        pattern!(r"^(?:/\w+)?/index\.php/[a-zA-Z_-]+(?:/[a-z]{2}(?:_\w\w)?)?(?:/index|/issue/current)?/?$");
+    url.query().is_none() && (of_a_site.is_match(url.path()) || of_a_journal.is_match(url.path()))
+}
+
+/// The wall that a redirect has led to, where its URL alone shows one.
+pub(super) fn wall_by_url(trail: &Trail<'_>) -> Option<Wall> {
+    let is_new = |pattern: &regex::Regex| {
+        pattern.is_match(trail.url().as_str()) && !pattern.is_match(trail.first_url().as_str())
+    };
+    if is_new(pattern!(r"(?i)//validate\.perfdrive\.com/|/captcha\b")) {
+        Some(Wall::BotChallenge)
+    } else if is_new(pattern!(r"(?i)/(?:about/subscriptions|subscribe|purchase|paywall)(?:$|[/?])|first-?page")) {
+        Some(Wall::Paywall)
+    } else {
+        let is_refusal = is_new(pattern!(r"(?i)/cookieabsent|cookies_not_supported|/access-?denied"));
+        (is_refusal || is_login_url(trail.url()) && !is_login_url(trail.first_url())).then_some(Wall::Login)
+    }
 }
 
 /// Fetches `request`, going through viewer pages where they stand before the file. `None` while more is wanted.
@@ -86,6 +104,17 @@ fn ways_on<'a>(trail: &Trail<'a>, promise: Promise<'_>) -> impl Iterator<Item = 
     // On a page that says next to nothing, even a bare "Download" can only mean the file.
     let offered =
         offered.filter(move |found| found.confidence >= Confidence::Likely || page.is_some_and(|page| page.words < 40));
+    // A page with much to say is no viewer, and a link on it is the file only if it shares a number with ours.
+    let numbers: Vec<String> = pattern!(r"\d{3,}")
+        .find_iter(&trail.first_url()[url::Position::BeforePath..])
+        .map(|number| number.as_str().to_owned())
+        .collect();
+    let is_viewer = page.is_some_and(|page| page.words < MAX_VIEWER_WORDS) || end.url() == trail.first_url();
+    let offered = offered.filter(move |found| {
+        is_viewer
+            || found.found_by != FoundBy::Anchor
+            || numbers.iter().any(|number| found.url.as_str().contains(number))
+    });
     let refreshes = end.links().filter(|(_, hop, _)| *hop == Hop::Redirect).map(|(url, _, by)| (url, by));
     let onward = page.into_iter().flat_map(|page| &page.onward).map(|(url, by)| (url, *by));
     let mut seen = Vec::new();
@@ -98,7 +127,7 @@ fn ways_on<'a>(trail: &Trail<'a>, promise: Promise<'_>) -> impl Iterator<Item = 
 }
 
 /// Whether the trail has come to a page whose links are not this work's: home, back to the start, or another work.
-fn strays(trail: &Trail<'_>, landing: Option<&Trail<'_>>) -> bool {
+pub(super) fn strays(trail: &Trail<'_>, landing: Option<&Trail<'_>>) -> bool {
     let ours = landing.and_then(|landing| landing.end().page()).map(|page| &page.citation);
     let is_another_work =
         ours.zip(trail.end().page()).is_some_and(|(ours, page)| match (&ours.doi, &page.citation.doi) {
@@ -133,6 +162,9 @@ pub(super) fn fault(trail: &Trail<'_>, promise: Promise<'_>, landing: Option<&Tr
         return Some(problem);
     }
     let (end, url) = (trail.end(), trail.url());
+    if let Some(wall) = wall_by_url(trail) {
+        return Some(Reason::at(url, wall.code(), wall.sentence()));
+    }
     let kind = end.kind().unwrap_or(Kind::Empty);
     let link = if let Promise::Declared(link) = promise { Some(link) } else { None };
     let declared = link.and_then(|link| link.media_type.as_deref());
@@ -148,6 +180,13 @@ pub(super) fn fault(trail: &Trail<'_>, promise: Promise<'_>, landing: Option<&Tr
                 url,
                 ReasonCode::Truncated,
                 "The file starts like a PDF but does not end like one.",
+            ));
+        }
+        (_, Kind::CutZip) => {
+            return Some(Reason::at(
+                url,
+                ReasonCode::Truncated,
+                "The file starts like a zip file but does not end like one.",
             ));
         }
         (_, Kind::Empty) => link.is_some_and(|link| link.length == Some(0)),
@@ -199,6 +238,7 @@ fn may_be(declared: &str, kind: Kind) -> bool {
         xml if xml.ends_with("xml") => matches!(kind, Kind::Xml | Kind::Text),
         packed if packed.ends_with("zip") || packed.contains("officedocument") => !is_text,
         media if ["image/", "video/", "audio/"].iter().any(|family| media.starts_with(family)) => !is_text,
+        "text/csv" | "text/tab-separated-values" => !matches!(kind, Kind::Json | Kind::Xml),
         _ => true,
     }
 }
@@ -211,8 +251,7 @@ fn html_fault(
 ) -> Option<Reason> {
     let (end, url, page) = (trail.end(), trail.url(), trail.end().page());
     let is_full_text = page.is_some_and(|page| page.full_text.is_some());
-    let was_sent_to_login = url != trail.first_url() && is_login_url(url);
-    let wall = end.wall().or(was_sent_to_login.then_some(Wall::Login)).or(page.and_then(|page| page.restricted));
+    let wall = end.wall().or(page.and_then(|page| page.restricted));
     if let Some(wall) = wall {
         return Some(Reason::at(url, wall.code(), wall.sentence()));
     }

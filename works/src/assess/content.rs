@@ -1,9 +1,11 @@
 //! The work's content: what the heuristics add to what was declared, and which file is the full text.
 
-use fingerpost_model::{Candidate, Confidence, Format, Hop, Kind, Reason, ReasonCode, Role, pattern};
+use fingerpost_model::{
+    Candidate, Confidence, Format, FoundBy, Hop, Kind, Reason, ReasonCode, Role, is_named_as_accessory,
+};
 
 use super::{
-    check::{Promise, deliver, fault, is_document},
+    check::{Promise, deliver, fault, is_document, strays},
     declared::{Declared, about_link},
     landing::Landing,
     walker::{Trail, Walker},
@@ -25,6 +27,9 @@ pub(super) struct Content<'a> {
     found: Vec<Trail<'a>>,
     failures: Vec<(&'a Candidate, Reason)>,
     has_other_files: bool,
+    lacks_stated_item: bool,
+    /// Pages that were tried as the full text in HTML. They may offer the PDF where the landing page does not.
+    text_pages: Vec<Trail<'a>>,
 }
 
 fn is_pdf(trail: &Trail<'_>) -> bool {
@@ -49,6 +54,14 @@ impl<'a> Content<'a> {
         if let Some(trail) = top {
             content.take_page(walker, trail, top, declared);
         }
+        for trail in std::mem::take(&mut content.text_pages).iter().filter(|_| !declared.items.iter().any(is_pdf)) {
+            let offered = trail.end().page().into_iter().flat_map(|page| &page.candidates);
+            let offered =
+                offered.filter(|found| found.format == Some(Format::Pdf) && found.confidence >= Confidence::Likely);
+            if !content.found.iter().any(is_pdf) {
+                content.take_format(walker, trail, offered.collect(), top, declared);
+            }
+        }
         let has_pdf = content.found.iter().chain(&declared.items).any(is_pdf);
         let has_nothing = content.found.is_empty() && declared.items.is_empty();
         let is_last_resort =
@@ -61,7 +74,7 @@ impl<'a> Content<'a> {
         }
         content.choose_full_text(walker, declared);
         content.is_held = content.full_text.is_some() || content.has_other_files || !declared.items.is_empty();
-        content.sort_failures(declared);
+        content.sort_failures();
         content
     }
 
@@ -138,12 +151,13 @@ impl<'a> Content<'a> {
             && !declared.names_items
             && from.end().page().is_some_and(|page| page.full_text.is_none() && page.restricted.is_none());
         self.was_offered = self.was_offered.max(best);
-        let (mut has_one, mut guesses) = (false, 0);
+        let (mut has_one, mut guesses, files) =
+            (false, 0, offered.iter().filter(|found| found.found_by == FoundBy::CitationMeta).count());
         for found in offered.into_iter().filter(|found| found.confidence > Confidence::Possible || is_long_shot_due) {
             guesses += usize::from(found.confidence < Confidence::Stated);
             let is_further_file = found.confidence == Confidence::Stated
                 && found.format == Some(Format::Pdf)
-                && found.found_by == fingerpost_model::FoundBy::CitationMeta;
+                && found.found_by == FoundBy::CitationMeta;
             if has_one && !is_further_file || guesses > MAX_GUESSES || found.url == *from.url() {
                 continue;
             }
@@ -155,16 +169,33 @@ impl<'a> Content<'a> {
                     .find(|item| *item.first_url() == found.url && fault(item, promise, landing).is_none());
                 self.found.extend(item.filter(|_| !has_one).cloned());
                 has_one |= item.is_some();
+                self.lacks_stated_item |= !has_one && is_further_file;
                 continue;
             }
             let Some(delivery) = deliver(walker, from.on_to(&found.url, Hop::Link, found.found_by), promise, landing)
             else {
                 return;
             };
-            match delivery {
+            // An operator's rule does not say in which format the full text is.
+            let is_by_rule = found.found_by == FoundBy::Rule && found.confidence == Confidence::Stated;
+            let fits_otherwise = |trail: &Trail<'_>| {
+                [Format::Html, Format::Xml, Format::Epub]
+                    .iter()
+                    .any(|format| fault(trail, Promise::FullText(*format), landing).is_none())
+            };
+            match delivery
+                .or_else(|failed| if is_by_rule && fits_otherwise(&failed.0) { Ok(failed.0) } else { Err(failed) })
+            {
                 Ok(trail) if has_one => walker.keep(&trail, Role::Item, Some(&found.evidence)),
+                Ok(trail)
+                    if found.format == Some(Format::Xml)
+                        && trail.end().page().is_none_or(|page| page.full_text.is_none()) =>
+                {
+                    walker.keep(&trail, Role::Description, Some("XML without the body of the work"));
+                }
                 Ok(trail) => {
                     walker.keep(&trail, Role::FullText, Some(&found.evidence));
+                    self.text_pages.extend((found.format == Some(Format::Html)).then(|| trail.clone()));
                     self.found.push(trail);
                     has_one = true;
                 }
@@ -177,7 +208,18 @@ impl<'a> Content<'a> {
                     walker.keep(&failed.0, Role::Item, Some(&found.evidence));
                     self.has_other_files = true;
                 }
-                Err(failed) => self.reject(walker, found, *failed),
+                Err(failed) => {
+                    let is_barred =
+                        matches!(failed.1.code, ReasonCode::LoginWall | ReasonCode::Paywall | ReasonCode::Http(403));
+                    let is_a_page_of_ours = failed.1.code == ReasonCode::WrongType && !strays(&failed.0, landing);
+                    self.text_pages
+                        .extend((found.format == Some(Format::Html) && is_a_page_of_ours).then(|| failed.0.clone()));
+                    // Where a record names several files, each is a part of it, and not another way to one.
+                    if is_further_file && (has_one || is_barred && files > 1) {
+                        self.missing.push(about_link(&found.url, failed.1.clone()));
+                    }
+                    self.reject(walker, found, *failed);
+                }
             }
         }
     }
@@ -188,9 +230,9 @@ impl<'a> Content<'a> {
     }
 
     fn choose_full_text(&mut self, walker: &mut Walker<'a>, declared: &Declared<'a>) {
-        let is_supplement =
-            |item: &Trail<'_>| pattern!(r"(?i)suppl|appendix|licen[cs]e|readme").is_match(item.first_url().path());
-        let items = || declared.items.iter().filter(|item| !is_supplement(item));
+        // If the file that the page calls its PDF is an item that is not held, no other item is the full text.
+        let items =
+            || declared.items.iter().filter(|item| !self.lacks_stated_item && !is_named_as_accessory(item.first_url()));
         let found_pdf = self.found.iter().find(|trail| is_pdf(trail));
         let agreed = found_pdf.and_then(|found| declared.items.iter().find(|item| same_file(item, found)));
         let is_text = |item: &&Trail<'_>| match item.end().kind() {
@@ -209,15 +251,17 @@ impl<'a> Content<'a> {
     }
 
     /// A failed candidate spoils the verdict only if it was the PDF, and no PDF took its place; or a stated item.
-    fn sort_failures(&mut self, declared: &Declared<'a>) {
+    fn sort_failures(&mut self) {
         let has_pdf = self.full_text.as_ref().is_some_and(is_pdf);
         for (found, reason) in std::mem::take(&mut self.failures) {
-            let is_sure = found.confidence == Confidence::Stated
-                || found.confidence == Confidence::Likely && declared.items.is_empty();
+            let is_sure = found.confidence >= Confidence::Likely;
             let spoils = match found.role {
                 Role::FullText => !self.is_held || is_sure && !has_pdf && found.format == Some(Format::Pdf),
                 _ => found.confidence == Confidence::Stated,
             };
+            if self.missing.contains(&reason) {
+                continue;
+            }
             if spoils { &mut self.missing } else { &mut self.notes }.push(reason);
         }
     }

@@ -78,7 +78,8 @@ impl<'a> Declared<'a> {
                 .collect::<Vec<_>>();
             let only_lists = trail.end().kind() == Some(Kind::Html) && inner.iter().any(|inner| inner.rel == Rel::Item);
             links.extend(inner.into_iter().map(|inner| (request_for(&trail, inner), inner, depth + 1)));
-            if link.rel == Rel::Item && !only_lists {
+            let is_an_abstract = trail.end().page().is_some_and(|page| page.is_scholarly && page.full_text.is_none());
+            if link.rel == Rel::Item && !only_lists && !is_an_abstract {
                 self.items.push(trail);
             }
         }

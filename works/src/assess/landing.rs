@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 
 use fingerpost_model::{
-    Capture, Confidence, FoundBy, Hop, Kind, Page, Reason, ReasonCode, Rel, Request, Role, Wall, WorkSeed,
-    is_login_url, pattern,
+    Capture, Confidence, FoundBy, Hop, Kind, Page, Reason, ReasonCode, Rel, Request, Role, Wall, WorkSeed, pattern,
 };
 use url::Url;
 
 use super::{
-    check::is_home_page,
+    check::{is_home_page, wall_by_url},
     walker::{Trail, Walker},
 };
 
@@ -99,15 +98,13 @@ fn objection(seed: &WorkSeed, trail: &Trail<'_>) -> Option<Reason> {
         };
         return Some(if is_unknown { unknown() } else { problem });
     }
-    let wall = end.wall().or((url != trail.first_url() && is_login_url(url)).then_some(Wall::Login));
-    if let Some(wall) = wall.filter(|wall| matches!(wall, Wall::Login | Wall::NotFound) && !offers_a_work(end)) {
+    let wall = end.wall().filter(|wall| matches!(wall, Wall::Login | Wall::NotFound)).or(wall_by_url(trail));
+    if let Some(wall) = wall.filter(|_| !offers_a_work(end)) {
         return Some(Reason::at(url, wall.code(), wall.sentence()));
     }
     let page = end.page().filter(|_| !is_confirmed(seed, trail))?;
-    let states_files =
-        has_signposts(end, &[Rel::Item]) || page.candidates.iter().any(|found| found.confidence == Confidence::Stated);
     let has_moved = seed.known_landing_page.as_ref().is_some_and(|known| !trail.passes(known));
-    if is_home_page(url) && *url != seed.start && (has_moved || !states_files) {
+    if is_home_page(url) && *url != seed.start && (has_moved || !states_files(end)) {
         return Some(Reason::at(
             url,
             ReasonCode::HomePage,
@@ -145,23 +142,45 @@ fn is_confirmed(seed: &WorkSeed, trail: &Trail<'_>) -> bool {
                 || trail.end().signposts().any(|link| link.rel == Rel::CiteAs && names_it(&link.url)))
 }
 
-/// A page that neither claims the DOI nor has the title registered for it may be another work's.
-pub(super) fn doubt(seed: &WorkSeed, trail: &Trail<'_>, registered: &Page) -> Option<Reason> {
-    let (found, expected) = (trail.end().page()?.citation.title.as_deref()?, registered.citation.title.as_deref()?);
-    (!is_confirmed(seed, trail) && !same_title(found, expected)).then(|| other_title(trail.url(), found, expected))
+/// A page that does not claim the DOI may be another work's: if it claims another, or lacks the registered title.
+pub(super) fn doubt(seed: &WorkSeed, trail: &Trail<'_>, registered: Option<&Page>) -> Option<Reason> {
+    let (page, doi) = (trail.end().page().filter(|_| !is_confirmed(seed, trail))?, seed.id.strip_prefix("doi:10.")?);
+    let expected = registered.and_then(|page| page.citation.title.as_deref());
+    // The page of a version may stand for the DOI of all versions, and then has their very title.
+    if let Some(other) = page.citation.doi.as_ref().filter(|other| !other.contains(doi)) {
+        let is_a_version = expected
+            .zip(page.citation.title.as_deref())
+            .is_some_and(|(expected, found)| words(expected) == words(found));
+        return (!is_a_version).then(|| other_title(trail.url(), &format!("doi:{other}"), &seed.id));
+    }
+    // A bare `<title>` is often only the site's name, so it counts only where the page states no files.
+    let found = page.citation.title.as_deref().or(page.title.as_deref().filter(|_| !states_files(trail.end())))?;
+    // A journal's own name may be one word of the title, so a bare `<title>` must have half of all its words.
+    let (own, registered) = (words(found), words(expected?));
+    let is_same = match page.citation.title {
+        Some(_) => same_title(found, expected?),
+        None => own.intersection(&registered).count() * 2 >= registered.len().min(8),
+    };
+    (!is_same).then(|| other_title(trail.url(), found, expected.unwrap_or_default()))
+}
+
+fn states_files(capture: &Capture) -> bool {
+    let is_stated = |page: &Page| page.candidates.iter().any(|found| found.confidence == Confidence::Stated);
+    has_signposts(capture, &[Rel::Item, Rel::Linkset]) || capture.page().is_some_and(is_stated)
+}
+
+fn words(title: &str) -> HashSet<String> {
+    let lower = title.to_lowercase();
+    let words =
+        pattern!(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w--\p{Han}]+").find_iter(&lower).map(|word| word.as_str());
+    words
+        .filter(|word| !["a", "an", "and", "for", "in", "of", "on", "the", "to", "with"].contains(word))
+        .map(Into::into)
+        .collect()
 }
 
 /// Whether two titles share at least half the words of the shorter. Sites add their names, and editors retouch.
 pub fn same_title(one: &str, other: &str) -> bool {
-    let words = |title: &str| -> HashSet<String> {
-        let lower = title.to_lowercase();
-        let words =
-            pattern!(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w--\p{Han}]+").find_iter(&lower).map(|word| word.as_str());
-        words
-            .filter(|word| !["a", "an", "and", "for", "in", "of", "on", "the", "to", "with"].contains(word))
-            .map(Into::into)
-            .collect()
-    };
     let (one, other) = (words(one), words(other));
     one.intersection(&other).count() * 2 >= one.len().min(other.len())
 }

@@ -40,6 +40,11 @@ impl<'a> Trail<'a> {
         self.steps[0].0.url()
     }
 
+    /// What found its start.
+    pub(super) fn found_by(&self) -> FoundBy {
+        self.steps[0].0.route.found_by
+    }
+
     pub(super) fn captures(&self) -> impl Iterator<Item = &'a Capture> {
         self.steps.iter().map(|(_, capture)| *capture)
     }
