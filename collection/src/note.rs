@@ -67,6 +67,12 @@ impl Note {
         header.with(VERSION_FIELD, VERSION).with("Content-Type", "application/json")
     }
 
+    pub(crate) fn to_json(&self) -> io::Result<Vec<u8>> {
+        let mut json = Vec::with_capacity(4096);
+        serde_json::to_writer(&mut json, self)?;
+        Ok(json)
+    }
+
     /// The note in a record, if the record is one.
     pub(crate) fn read(header: &Header, block: &mut dyn BufRead) -> io::Result<Option<Self>> {
         if header.get(VERSION_FIELD) != Some(VERSION) {

@@ -127,7 +127,13 @@ fn attempt(
     state.seed(plan)?;
     state.commit(started)?;
 
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().context("cannot start threads")?;
+    // Fetching is the lesser part of the work, and idle threads of its own would only wake each other.
+    let fetchers = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2));
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(fetchers)
+        .enable_all()
+        .build()
+        .context("cannot start threads")?;
     let (events, inbox) = tokio::sync::mpsc::unbounded_channel();
     let pipeline = Pipeline::start(writer, recorder.clone(), options.discovery(plan.kind)?, events.clone())?;
     let engine = Engine::new(plan, state, fetcher, pipeline, recorder, events, is_quiet)?;

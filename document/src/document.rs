@@ -1,13 +1,12 @@
 //! A parsed HTML or XML document.
 
-use std::{borrow::Cow, cell::RefCell, rc::Rc};
+use std::{borrow::Cow, rc::Rc};
 
 use encoding_rs::{Encoding, UTF_8};
 use fingerpost_model::Digest;
-use foldhash::HashMap;
 use url::Url;
 
-use crate::{Node, Reference, charset, html, references, tree::Tree, xml};
+use crate::{Node, Reference, charset, html, references, resolved, tree::Tree, xml};
 
 /// The most nodes and attributes that one document may have.
 pub(crate) const MAX_NODES: usize = 4_000_000;
@@ -46,7 +45,6 @@ pub struct Document {
     encoding: &'static Encoding,
     base: Url,
     fault: Option<Unreadable>,
-    resolved: RefCell<HashMap<Box<str>, Option<Rc<Url>>>>,
 }
 
 impl Document {
@@ -83,12 +81,12 @@ impl Document {
         let undecodable =
             lossy.then(|| Digest::of(bytes.iter().copied().filter(|b| !b.is_ascii()).collect::<Vec<_>>()));
         let base = url.cloned().unwrap_or_else(|| NO_BASE.parse().expect("NO_BASE is a URL"));
-        Self { tree, syntax, undecodable, encoding, base, fault, resolved: RefCell::default() }
+        Self { tree, syntax, undecodable, encoding, base, fault }
     }
 
     /// The same document with another tree.
     pub(crate) fn with_tree(&self, tree: Tree) -> Self {
-        Self { tree, base: self.base.clone(), resolved: RefCell::default(), ..*self }
+        Self { tree, base: self.base.clone(), ..*self }
     }
 
     /// The node above the top element.
@@ -129,15 +127,10 @@ impl Document {
 
     pub(crate) fn resolve_as_utf8(&self, written: &str) -> Option<Rc<Url>> {
         let written = without_fragment(written);
-        if let Some(known) = self.resolved.borrow().get(written) {
-            return known.clone();
-        }
-        let url = self.base.join(written).ok().map(Rc::new);
-        self.resolved.borrow_mut().insert(written.into(), url.clone());
-        url
+        resolved::join(&self.base, written)
     }
 }
 
 fn without_fragment(written: &str) -> &str {
-    written.split_once('#').map_or(written, |(before, _)| before)
+    &written[..written.bytes().position(|byte| byte == b'#').unwrap_or(written.len())]
 }

@@ -3,6 +3,7 @@
 //! html5gum cuts the tokens, since it is faster than html5ever's tokenizer and not quadratic in attributes.
 //! html5ever builds the tree.
 
+mod run;
 mod sink;
 mod tokens;
 

@@ -20,6 +20,7 @@ mod html;
 mod normalise;
 mod pointer;
 mod references;
+mod resolved;
 mod select;
 mod shell;
 mod sniff;

@@ -15,6 +15,13 @@ struct Slot {
     parent: u32,
     /// The index after its last descendant.
     end: u32,
+    /// The [`name_bit`] of each of its attributes. Most look-ups are for one that is not there.
+    attribute_bits: u64,
+}
+
+#[inline(always)]
+fn name_bit(name: &str) -> u64 {
+    1 << ((name.len() * 11 + usize::from(name.as_bytes().first().copied().unwrap_or(0))) % 64)
 }
 
 /// Elements and text. Comments, doctypes and processing instructions are not kept, and adjacent texts are one.
@@ -42,7 +49,7 @@ pub(crate) struct TreeWriter {
 impl TreeWriter {
     pub(crate) fn with_capacity(nodes: usize) -> Self {
         let mut slots = Vec::with_capacity(nodes + 1);
-        slots.push(Slot { data: Data::Root, parent: 0, end: 0 });
+        slots.push(Slot { data: Data::Root, parent: 0, end: 0, attribute_bits: 0 });
         Self { slots, current: 0 }
     }
 
@@ -52,7 +59,8 @@ impl TreeWriter {
 
     pub(crate) fn open(&mut self, name: QualName, attributes: Vec<Attribute>) {
         let parent = std::mem::replace(&mut self.current, self.slots.len() as u32);
-        self.slots.push(Slot { data: Data::Element(name, attributes), parent, end: 0 });
+        let attribute_bits = attributes.iter().fold(0, |bits, attribute| bits | name_bit(&attribute.name.local));
+        self.slots.push(Slot { data: Data::Element(name, attributes), parent, end: 0, attribute_bits });
     }
 
     pub(crate) fn text(&mut self, text: StrTendril) {
@@ -61,7 +69,7 @@ impl TreeWriter {
             Some(Slot { data: Data::Text(before), parent, .. }) if *parent == self.current => {
                 before.push_tendril(&text)
             }
-            _ => self.slots.push(Slot { data: Data::Text(text), parent: self.current, end }),
+            _ => self.slots.push(Slot { data: Data::Text(text), parent: self.current, end, attribute_bits: 0 }),
         }
     }
 
@@ -150,14 +158,20 @@ impl<'a> Node<'a> {
     }
 
     /// The value of the attribute with this local name.
+    #[inline(always)]
     pub fn attribute(self, name: &str) -> Option<&'a str> {
+        if self.tree.slots[self.index].attribute_bits & name_bit(name) == 0 { None } else { self.find_attribute(name) }
+    }
+
+    fn find_attribute(self, name: &str) -> Option<&'a str> {
         self.raw_attributes().iter().find(|attribute| &*attribute.name.local == name).map(|found| &*found.value)
     }
 
     /// Whether `token` is among the words of an attribute, in any case.
+    #[inline(always)]
     pub fn has_token(self, attribute: &str, token: &str) -> bool {
-        let mut words = self.attribute(attribute).unwrap_or_default().split_ascii_whitespace();
-        words.any(|word| word.eq_ignore_ascii_case(token))
+        let holds = |value: &str| value.split_ascii_whitespace().any(|word| word.eq_ignore_ascii_case(token));
+        self.attribute(attribute).is_some_and(holds)
     }
 
     /// The characters of a text node.

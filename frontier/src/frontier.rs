@@ -1,28 +1,31 @@
 //! The scheduler.
 
+mod status;
+
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, BinaryHeap},
+    ops::Bound,
     path::Path,
     time::{Duration, Instant},
 };
 
-use fingerpost_model::{Target, host_key};
+use fingerpost_model::{Target, host_key, without_session};
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 use url::Url;
 
+pub use self::status::{HostStatus, Waiting};
 use crate::{
     Contact, HostBudget, Lane, Politeness, StoreError, Task,
     host::Host,
-    queue::QueueId,
+    log::Segment,
     seen::Mark,
-    store::{Space, Store, key},
-    task::{Fingerprint, fingerprint},
+    store::{Batch, Embedded, HostRecord, Pair, Store},
+    task::{Fingerprint, fingerprint, fingerprint_of},
 };
 
-/// The most seen targets indexed in memory, at about 20 bytes each. Past it, idle hosts' indexes are dropped.
-const MAX_LOADED: usize = 4_000_000;
+/// The most seen targets indexed in memory, at about 15 bytes each. Past it, idle hosts' indexes are dropped.
+const MAX_LOADED: usize = 12_000_000;
 
 /// The right to one connection to a host. It must come back through [`Frontier::release`].
 #[derive(Debug)]
@@ -40,54 +43,15 @@ pub enum Next {
     Idle,
 }
 
-/// Why a host is not being fetched from, or that it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Waiting {
-    /// It is being fetched from.
-    Fetching,
-    /// Its robots.txt is not known yet.
-    Robots,
-    /// It is resting, by the delay rules.
-    Delay,
-    /// It is resting, as its robots.txt asks.
-    CrawlDelay,
-    /// It is resting, because it said 429 or 503.
-    Overloaded,
-    /// What is left waits for another attempt.
-    Retry,
-    /// Its budget is used up.
-    Budget,
-    /// It is ready, and waits for a free connection.
-    Turn,
-    /// Nothing is left.
-    Done,
-}
-
-/// The state of one host.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct HostStatus {
-    /// Its name.
-    pub host: String,
-    /// URLs not yet finished.
-    pub queued: u64,
-    /// URLs fetched.
-    pub fetched: u64,
-    /// Payload bytes fetched.
-    pub bytes: u64,
-    /// What it waits for.
-    pub waiting: Waiting,
-    /// The seconds of rest that it has left.
-    pub rest: f64,
-}
-
 /// The queues and the seen set of one crawl.
 pub struct Frontier {
-    store: Store,
+    store: Box<dyn Store>,
+    /// The notes that changed since the last commit.
+    notes: BTreeMap<Vec<u8>, Option<Vec<u8>>>,
     politeness: Politeness,
     budget: HostBudget,
-    hosts: Vec<Host>,
+    #[allow(clippy::vec_box, reason = "a growing list of large values would take twice their memory")]
+    hosts: Vec<Box<Host>>,
     ids: HashMap<String, u32>,
     dirty: Vec<u32>,
     /// Hosts that may have work, by when they will have rested. `None` is "now".
@@ -95,8 +59,6 @@ pub struct Frontier {
     retries: BTreeMap<(Instant, u64), Task>,
     /// Breaks ties first come, first served.
     turn: u64,
-    /// Tasks taken from their queues and not finished, and whether the store has them as such.
-    active: HashMap<Fingerprint, (Vec<u8>, bool)>,
     pending: u64,
     deferred_is_open: bool,
     commits: u64,
@@ -105,11 +67,19 @@ pub struct Frontier {
 impl Frontier {
     /// Opens the store in `folder`, or makes it. What was being fetched when it was last committed is due first.
     pub fn open(folder: &Path, politeness: Politeness, budget: HostBudget) -> Result<Self, StoreError> {
-        let store = Store::open(folder)?;
-        let (hosts, ids, dirty, schedule, retries, active) = Default::default();
-        let (turn, pending, deferred_is_open, commits) = Default::default();
-        let mut frontier = Self {
+        let mut store = Embedded::open(folder)?;
+        let hosts = store.hosts().map(|packed| Host::unpack(&packed?)).collect::<Result<Vec<_>, _>>()?;
+        let mut frontier = Self::on(Box::new(store), politeness, budget);
+        hosts.into_iter().for_each(|host| _ = frontier.add(host));
+        Ok(frontier)
+    }
+
+    fn on(store: Box<dyn Store>, politeness: Politeness, budget: HostBudget) -> Self {
+        let (notes, hosts, ids, dirty, schedule, retries, turn, pending, deferred_is_open, commits) =
+            Default::default();
+        Self {
             store,
+            notes,
             politeness,
             budget,
             hosts,
@@ -118,33 +88,25 @@ impl Frontier {
             schedule,
             retries,
             turn,
-            active,
             pending,
             deferred_is_open,
             commits,
-        };
-        for entry in frontier.store.committed(Space::Host) {
-            let host: Host = postcard::from_bytes(&entry?.1)?;
-            frontier.pending += host.pending;
-            frontier.ids.insert(host.name.clone(), frontier.hosts.len() as u32);
-            frontier.hosts.push(host);
         }
-        for entry in frontier.store.committed(Space::Active) {
-            let (task, packed) = entry.and_then(|(_, packed)| Ok((Task::unpack(&packed)?.0, packed)))?;
-            frontier.active.insert(fingerprint(&task.request.target), (packed, true));
-            let id = frontier.id(task.request.url());
-            frontier.hosts[id as usize].live.returned.push_back(task);
-        }
-        (0..frontier.hosts.len() as u32).for_each(|id| frontier.wake(id));
-        Ok(frontier)
+    }
+
+    fn add(&mut self, host: Box<Host>) -> u32 {
+        let id = self.hosts.len() as u32;
+        self.pending += host.pending;
+        self.ids.insert(host.name.clone(), id);
+        self.hosts.push(host);
+        self.wake(id);
+        id
     }
 
     fn id(&mut self, url: &Url) -> u32 {
         let name = host_key(url);
         self.ids.get(name).copied().unwrap_or_else(|| {
-            let id = self.hosts.len() as u32;
-            self.ids.insert(name.to_owned(), id);
-            self.hosts.push(Host { name: name.to_owned(), ..Host::default() });
+            let id = self.add(Host { name: name.to_owned(), ..Host::default() }.into());
             self.change(id);
             id
         })
@@ -172,13 +134,19 @@ impl Frontier {
     fn mark(&mut self, id: u32, target: &Fingerprint) -> Result<Option<Mark>, StoreError> {
         let host = &mut self.hosts[id as usize];
         host.live.used = self.commits;
-        host.seen.get(id, &self.store, target)
+        host.seen.get(&mut *self.store, target)
     }
 
     /// `None` if `target` was never offered; otherwise whether it is finished.
     pub fn is_finished(&mut self, target: &Target) -> Result<Option<bool>, StoreError> {
         let Some(id) = self.ids.get(host_key(&target.url)) else { return Ok(None) };
         Ok(self.mark(*id, &fingerprint(target))?.map(Mark::is_done))
+    }
+
+    /// Whether the plain fetch of `url` is known to have been offered.
+    pub fn knows(&mut self, url: &Url) -> bool {
+        let id = self.ids.get(host_key(url)).copied();
+        id.is_some_and(|id| matches!(self.mark(id, &fingerprint_of(&without_session(url))), Ok(Some(_))))
     }
 
     /// Queues `task`, unless its target is known already. Returns whether it did.
@@ -202,7 +170,7 @@ impl Frontier {
     /// Fetches `task` ahead of everything else on its host, even while the host is held.
     pub fn errand(&mut self, task: Task) {
         let id = self.id(task.request.url());
-        self.hosts[id as usize].live.errands.push_back(Task { is_errand: true, ..task });
+        self.hosts[id as usize].live.errands.push_back(Task { is_errand: true, ..task }.into());
         self.wake(id);
     }
 
@@ -242,11 +210,11 @@ impl Frontier {
         loop {
             let host = &mut self.hosts[id as usize];
             if !host.live.errands.is_empty() || host.live.holds > 0 || host.is_over(&self.budget, now) {
-                return Ok(host.live.errands.pop_front());
+                return Ok(host.live.errands.pop_front().map(|task| *task));
             }
             let task = match (host.live.returned.pop_front(), host.first_lane(self.deferred_is_open)) {
-                (Some(task), _) => Some(task),
-                (None, Some(lane)) => host.lanes[lane].pop(QueueId { host: id, lane: lane as u8 }, &mut self.store)?,
+                (Some(task), _) => Some(*task),
+                (None, Some(lane)) => host.lanes[lane].pop(&mut *self.store)?,
                 (None, None) => None,
             };
             let Some(task) = task else { return Ok(None) };
@@ -254,9 +222,9 @@ impl Frontier {
             let target = fingerprint(&task.request.target);
             // Replay may have finished it while it was queued, and a shorter route may have overtaken it.
             if self.mark(id, &target)? == Some(Mark::new(task.rank, false)) {
-                let is_stored = self.active.get(&target).is_some_and(|(_, is_stored)| *is_stored);
-                self.active.insert(target, (task.pack()?, is_stored));
-                self.hosts[id as usize].live.underway += 1;
+                let host = &mut self.hosts[id as usize];
+                host.activate(target, task.pack()?);
+                host.live.underway += 1;
                 return Ok(Some(task));
             }
         }
@@ -283,14 +251,8 @@ impl Frontier {
 
     fn give_back(&mut self, task: Task) {
         let id = self.come_back(task.request.url());
-        self.hosts[id as usize].live.returned.push_back(task);
+        self.hosts[id as usize].live.returned.push_back(task.into());
         self.wake(id);
-    }
-
-    fn deactivate(&mut self, target: &Fingerprint) {
-        if let Some((_, true)) = self.active.remove(target) {
-            self.store.set(key(Space::Active, &[target]), None);
-        }
     }
 
     /// Marks `target` done. `bytes` is the size of what was fetched, if anything was.
@@ -298,9 +260,9 @@ impl Frontier {
         let (id, target, rank) = (self.come_back(&target.url), fingerprint(target), rank.min(Mark::MAX_RANK));
         let known = self.mark(id, &target)?;
         if known.is_none_or(|mark| !mark.is_done() && mark.rank() >= rank) {
-            self.deactivate(&target);
             self.pending -= u64::from(known.is_some());
             let host = self.change(id);
+            host.deactivate(&target);
             host.pending -= u64::from(known.is_some());
             host.seen.set(target, Mark::new(rank, true));
             host.fetched += u64::from(bytes.is_some());
@@ -319,8 +281,9 @@ impl Frontier {
     /// Puts `task` at the back of `lane`.
     pub fn requeue(&mut self, task: &Task, lane: Lane) -> Result<(), StoreError> {
         let id = self.come_back(task.request.url());
-        self.deactivate(&fingerprint(&task.request.target));
-        self.change(id).lanes[lane as usize].push(task)?;
+        let host = self.change(id);
+        host.deactivate(&fingerprint(&task.request.target));
+        host.lanes[lane as usize].push(task)?;
         self.wake(id);
         Ok(())
     }
@@ -360,72 +323,34 @@ impl Frontier {
         self.pending
     }
 
-    /// The number of hosts that something has been fetched from.
-    pub fn host_count(&self) -> usize {
-        self.hosts.iter().filter(|host| host.fetched > 0).count()
-    }
-
-    /// The state of the `count` hosts that `measure`, given their queued and fetched URLs, puts highest above zero.
-    pub fn busiest_hosts(&self, count: usize, measure: fn(u64, u64) -> u64, now: Instant) -> Vec<HostStatus> {
-        let rank = |host: &&Host| Reverse(measure(host.pending, host.fetched));
-        let mut hosts: Vec<&Host> = self.hosts.iter().filter(|host| rank(host).0 > 0).collect();
-        if hosts.len() > count {
-            hosts.select_nth_unstable_by_key(count, rank);
-            hosts.truncate(count);
-        }
-        hosts.sort_by_key(rank);
-        let statuses = hosts.into_iter().map(|host| {
-            let (live, rest) = (&host.live, host.live.rested_at.map_or(Duration::ZERO, |at| at.duration_since(now)));
-            let waiting = match () {
-                () if live.busy > 0 => Waiting::Fetching,
-                () if host.pending == 0 => Waiting::Done,
-                () if host.is_over(&self.budget, now) => Waiting::Budget,
-                () if !rest.is_zero() && !live.slowed.is_zero() => Waiting::Overloaded,
-                () if live.holds > 0 => Waiting::Robots,
-                () if !host.has_work(self.deferred_is_open) => Waiting::Retry,
-                () if rest.is_zero() => Waiting::Turn,
-                () if live.crawl_delay.is_zero() => Waiting::Delay,
-                () => Waiting::CrawlDelay,
-            };
-            let (queued, fetched, bytes) = (host.pending, host.fetched, host.bytes);
-            HostStatus { host: host.name.clone(), queued, fetched, bytes, waiting, rest: rest.as_secs_f64() }
-        });
-        statuses.collect()
-    }
-
     /// A value that the owner keeps beside the queues, so that one commit covers both.
     pub fn note(&self, name: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        self.store.get(&key(Space::Note, &[name]))
+        self.notes.get(name).map_or_else(|| self.store.note(name), |value| Ok(value.clone()))
     }
 
     /// Sets or removes a note.
     pub fn set_note(&mut self, name: &[u8], value: Option<Vec<u8>>) {
-        self.store.set(key(Space::Note, &[name]), value);
+        self.notes.insert(name.to_owned(), value);
     }
 
     /// The name and value of the first note whose name sorts after `name`.
-    pub fn note_after(&self, name: &[u8]) -> Result<Option<crate::store::Pair>, StoreError> {
-        let next = self.store.next_after(&key(Space::Note, &[name]))?;
-        Ok(next.and_then(|(key, value)| Some((key.strip_prefix(&[Space::Note as u8])?.to_vec(), value))))
+    pub fn note_after(&self, name: &[u8]) -> Result<Option<Pair>, StoreError> {
+        let mut stored = self.store.note_after(name)?;
+        while let Some((changed, _)) = stored.take_if(|(name, _)| self.notes.contains_key(name)) {
+            stored = self.store.note_after(&changed)?;
+        }
+        let mut later = self.notes.range::<[u8], _>((Bound::Excluded(name), Bound::Unbounded));
+        Ok(stored.into_iter().chain(later.find_map(|(name, value)| Some((name.clone(), value.clone()?)))).min())
     }
 
     /// Stores everything since the last commit, all or nothing. Call it only when the archive has made durable
     /// every record that led to a call since then.
     pub fn commit(&mut self) -> Result<(), StoreError> {
+        let (mut segment, mut hosts) = (Segment { address: self.store.log_end(), bytes: Vec::new() }, Vec::new());
         for id in std::mem::take(&mut self.dirty) {
-            let host = &mut self.hosts[id as usize];
-            for (lane, queue) in host.lanes.iter_mut().enumerate() {
-                queue.spill(QueueId { host: id, lane: lane as u8 }, &mut self.store);
-            }
-            host.seen.spill(id, &mut self.store);
-            host.live.is_dirty = false;
-            self.store.set(key(Space::Host, &[&id.to_be_bytes()]), Some(postcard::to_stdvec(host)?));
+            hosts.push(HostRecord { id, packed: self.hosts[id as usize].pack(&mut segment)? });
         }
-        for (target, (packed, is_stored)) in self.active.iter_mut().filter(|(_, (_, is_stored))| !is_stored) {
-            self.store.set(key(Space::Active, &[target]), Some(packed.clone()));
-            *is_stored = true;
-        }
-        self.store.commit()?;
+        self.store.commit(Batch { segment, hosts, notes: std::mem::take(&mut self.notes) })?;
         self.unload_idle_hosts();
         self.commits += 1;
         Ok(())

@@ -7,13 +7,21 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{HostBudget, Lane, Politeness, Task, queue::Queue, seen::Seen, task::LANES};
+use crate::{
+    HostBudget, Lane, Politeness, StoreError, Task,
+    log::Segment,
+    queue::Queue,
+    seen::Seen,
+    task::{Fingerprint, LANES},
+};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Host {
     pub(crate) name: String,
     pub(crate) lanes: [Queue; LANES],
     pub(crate) seen: Seen,
+    /// Tasks taken from their queues and not finished, packed, in the order of their targets.
+    pub(crate) active: Vec<(Fingerprint, Vec<u8>)>,
     /// Targets offered and not yet finished.
     pub(crate) pending: u64,
     pub(crate) fetched: u64,
@@ -25,9 +33,9 @@ pub(crate) struct Host {
 /// What lasts only as long as the process.
 #[derive(Default)]
 pub(crate) struct Live {
-    pub(crate) errands: VecDeque<Task>,
+    pub(crate) errands: VecDeque<Box<Task>>,
     /// Tasks that were handed out before, and are due again.
-    pub(crate) returned: VecDeque<Task>,
+    pub(crate) returned: VecDeque<Box<Task>>,
     /// Leases out.
     pub(crate) busy: u32,
     /// Tasks handed out and not yet finished or returned.
@@ -47,6 +55,40 @@ pub(crate) struct Live {
 }
 
 impl Host {
+    /// What was being fetched when it was packed is due first.
+    pub(crate) fn unpack(packed: &[u8]) -> Result<Box<Self>, StoreError> {
+        let mut host: Box<Self> = postcard::from_bytes(packed)?;
+        for (_, task) in &host.active {
+            host.live.returned.push_back(Task::unpack(task)?.0.into());
+        }
+        Ok(host)
+    }
+
+    /// Its record, once all that is new in its queues and its seen set has gone to `segment`.
+    pub(crate) fn pack(&mut self, segment: &mut Segment) -> Result<Vec<u8>, StoreError> {
+        self.lanes.iter_mut().for_each(|queue| queue.spill(segment));
+        self.seen.spill(segment);
+        self.live.is_dirty = false;
+        // Most hosts rest most of the time, and there may be very many.
+        self.active.shrink_to_fit();
+        self.live.returned.shrink_to_fit();
+        self.live.errands.shrink_to_fit();
+        Ok(postcard::to_stdvec(self)?)
+    }
+
+    pub(crate) fn activate(&mut self, target: Fingerprint, packed: Vec<u8>) {
+        match self.active.binary_search_by_key(&target, |(known, _)| *known) {
+            Ok(at) => self.active[at].1 = packed,
+            Err(at) => self.active.insert(at, (target, packed)),
+        }
+    }
+
+    pub(crate) fn deactivate(&mut self, target: &Fingerprint) {
+        if let Ok(at) = self.active.binary_search_by_key(target, |(known, _)| *known) {
+            self.active.remove(at);
+        }
+    }
+
     pub(crate) fn is_over(&self, budget: &HostBudget, now: Instant) -> bool {
         budget.urls.is_some_and(|urls| self.fetched + self.live.underway >= urls)
             || budget.bytes.is_some_and(|bytes| self.bytes >= bytes)

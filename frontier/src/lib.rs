@@ -5,6 +5,7 @@
 
 mod frontier;
 mod host;
+mod log;
 mod politeness;
 mod queue;
 mod seen;

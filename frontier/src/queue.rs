@@ -1,4 +1,4 @@
-//! One first-in, first-out queue, stored in blocks of packed tasks.
+//! One first-in, first-out queue, stored as a chain of blocks of packed tasks.
 
 use std::collections::VecDeque;
 
@@ -6,73 +6,68 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     StoreError, Task,
-    store::{Space, Store, key},
+    log::{Block, Chain, Segment},
+    store::Store,
 };
 
-/// One block for each lane of each busy host is in memory, so blocks are small.
-const BLOCK_BYTES: usize = 4096;
-
-/// Names a queue in the store.
-#[derive(Clone, Copy)]
-pub(crate) struct QueueId {
-    pub(crate) host: u32,
-    pub(crate) lane: u8,
-}
-
-impl QueueId {
-    fn block(self, number: u32) -> Vec<u8> {
-        key(Space::Queue, &[&self.host.to_be_bytes(), &[self.lane], &number.to_be_bytes()])
-    }
-}
+/// A block is read again for each task in it, so that waiting hosts take no memory. So blocks are small.
+const BLOCK_BYTES: usize = 2048;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Queue {
-    /// The stored blocks are `first..end`, and `taken` bytes of the first have been handed out.
-    first: u32,
-    end: u32,
-    taken: usize,
+    chain: Chain,
+    /// The bytes of its oldest block that have been handed out.
+    taken: u32,
     #[serde(skip)]
-    head: Vec<u8>,
+    in_use: Option<Box<InUse>>,
+}
+
+#[derive(Default)]
+struct InUse {
+    /// The oldest blocks of the chain, the very oldest last.
+    ahead: Vec<Block>,
     /// Tasks that came since the last commit.
-    #[serde(skip)]
     fresh: VecDeque<Vec<u8>>,
 }
 
 impl Queue {
     pub(crate) fn is_empty(&self) -> bool {
-        self.first == self.end && self.fresh.is_empty()
+        self.chain.length == 0 && self.in_use.as_ref().is_none_or(|in_use| in_use.fresh.is_empty())
     }
 
     pub(crate) fn push(&mut self, task: &Task) -> Result<(), StoreError> {
-        self.fresh.push_back(task.pack()?);
+        self.in_use.get_or_insert_default().fresh.push_back(task.pack()?);
         Ok(())
     }
 
-    pub(crate) fn pop(&mut self, id: QueueId, store: &mut Store) -> Result<Option<Task>, StoreError> {
-        if self.first == self.end {
-            return self.fresh.pop_front().map(|packed| Ok(Task::unpack(&packed)?.0)).transpose();
+    pub(crate) fn pop(&mut self, store: &mut dyn Store) -> Result<Option<Task>, StoreError> {
+        let InUse { ahead, fresh } = &mut **self.in_use.get_or_insert_default();
+        if ahead.is_empty() {
+            self.chain.walk(store, |block, _| ahead.push(block))?;
         }
-        if self.head.is_empty() {
-            self.head = store.get(&id.block(self.first))?.ok_or(StoreError::MissingBlock)?;
-        }
-        let (task, length) = Task::unpack(self.head.get(self.taken..).ok_or(StoreError::MissingBlock)?)?;
-        self.taken += length;
-        if self.taken == self.head.len() {
-            store.set(id.block(self.first), None);
-            (self.first, self.taken, self.head) = (self.first + 1, 0, Vec::new());
+        let Some(oldest) = ahead.last() else {
+            return fresh.pop_front().map(|packed| Ok(Task::unpack(&packed)?.0)).transpose();
+        };
+        let (tasks, _) = oldest.read(store)?;
+        let (task, length) = Task::unpack(tasks.get(self.taken as usize..).ok_or(StoreError::MissingBlock)?)?;
+        self.taken += length as u32;
+        if self.taken as usize == tasks.len() {
+            ahead.pop();
+            (self.chain.length, self.taken) = (self.chain.length - 1, 0);
         }
         Ok(Some(task))
     }
 
-    /// Moves the fresh tasks to the store.
-    pub(crate) fn spill(&mut self, id: QueueId, store: &mut Store) {
-        let mut fresh = std::mem::take(&mut self.fresh).into_iter().peekable();
+    /// Moves the fresh tasks to the log.
+    pub(crate) fn spill(&mut self, segment: &mut Segment) {
+        let Some(in_use) = &mut self.in_use else { return };
+        let mut fresh = std::mem::take(&mut in_use.fresh).into_iter().peekable();
         while let Some(mut block) = fresh.next() {
             while let Some(packed) = fresh.next_if(|packed| block.len() + packed.len() <= BLOCK_BYTES) {
                 block.extend(packed);
             }
-            store.set(id.block(self.end), Some(block));
-            self.end += 1;
+            self.chain.push(&block, segment);
         }
+        self.in_use.take_if(|in_use| in_use.ahead.is_empty());
     }
 }

@@ -1,14 +1,18 @@
-//! The targets of one host that the crawl knows: a log of blocks in the store, indexed in memory while in use.
+//! The targets of one host that the crawl knows: a chain of blocks in the log, indexed in memory while in use.
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     StoreError,
-    store::{Space, Store, key},
+    log::{Chain, Segment},
+    store::Store,
     task::Fingerprint,
 };
 
+/// Up to this many targets, each new one goes straight into its sorted place.
+const SMALL: usize = 512;
+const BLOCK_ENTRIES: usize = 4096;
 const ENTRY: usize = size_of::<Fingerprint>() + 1;
 
 /// Whether a target is done, and the lowest rank that it was offered with.
@@ -33,46 +37,95 @@ impl Mark {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Seen {
-    blocks: u32,
+    chain: Chain,
     #[serde(skip)]
-    index: Option<HashMap<Fingerprint, Mark>>,
-    #[serde(skip)]
-    fresh: Vec<u8>,
+    index: Option<Box<Index>>,
 }
 
-fn block_key(host: u32, number: u32) -> Vec<u8> {
-    key(Space::Seen, &[&host.to_be_bytes(), &number.to_be_bytes()])
+#[derive(Default)]
+struct Index {
+    sorted: Vec<(Fingerprint, Mark)>,
+    /// What is not yet merged into `sorted`.
+    recent: HashMap<Fingerprint, Mark>,
+    /// The changes since the last commit.
+    fresh: Vec<(Fingerprint, Mark)>,
+}
+
+/// Numbers compare faster than bytes.
+fn order([a, b, c, d, rest @ ..]: &Fingerprint) -> (u64, u32) {
+    (u64::from_le_bytes(*rest), u32::from_le_bytes([*a, *b, *c, *d]))
+}
+
+impl Index {
+    fn find(&self, target: &Fingerprint) -> Result<usize, usize> {
+        self.sorted.binary_search_by_key(&order(target), |(known, _)| order(known))
+    }
+
+    fn merge(&mut self) {
+        self.sorted.reserve_exact(self.recent.len());
+        self.sorted.extend(std::mem::take(&mut self.recent));
+        self.sorted.sort_by_key(|(target, _)| order(target));
+    }
 }
 
 impl Seen {
-    pub(crate) fn get(&mut self, host: u32, store: &Store, target: &Fingerprint) -> Result<Option<Mark>, StoreError> {
-        if self.index.is_none() {
-            let mut index = HashMap::default();
-            for number in 0..self.blocks {
-                let block = store.get(&block_key(host, number))?.ok_or(StoreError::MissingBlock)?;
-                index.extend(block.as_chunks::<ENTRY>().0.iter().map(|[target @ .., mark]| (*target, Mark(*mark))));
+    pub(crate) fn get(&mut self, store: &mut dyn Store, target: &Fingerprint) -> Result<Option<Mark>, StoreError> {
+        let index = match &mut self.index {
+            Some(index) => index,
+            unloaded => {
+                let mut sorted = Vec::new();
+                self.chain.walk(store, |_, block| {
+                    let entries = block.as_chunks::<ENTRY>().0.iter().rev();
+                    sorted.extend(entries.map(|[target @ .., mark]| (*target, Mark(*mark))));
+                })?;
+                // The newest mark of each target stands first, and a stable sort keeps it there.
+                sorted.sort_by_key(|(target, _)| order(target));
+                sorted.dedup_by_key(|(target, _)| *target);
+                sorted.shrink_to_fit();
+                unloaded.insert(Index { sorted, ..Index::default() }.into())
             }
-            self.index = Some(index);
-        }
-        Ok(self.index.as_ref().and_then(|index| index.get(target).copied()))
+        };
+        Ok(index.find(target).ok().map(|at| index.sorted[at].1).or_else(|| index.recent.get(target).copied()))
     }
 
     /// Follows a [`Self::get`] since the last commit, so the index is loaded.
     pub(crate) fn set(&mut self, target: Fingerprint, mark: Mark) {
-        self.index.get_or_insert_default().insert(target, mark);
-        self.fresh.extend(target.into_iter().chain([mark.0]));
+        let index = self.index.get_or_insert_default();
+        index.fresh.push((target, mark));
+        match (index.find(&target), index.sorted.len()) {
+            (Ok(at), _) => index.sorted[at].1 = mark,
+            (Err(at), length @ ..SMALL) => {
+                index.sorted.reserve_exact(if length == index.sorted.capacity() { length / 8 + 4 } else { 0 });
+                index.sorted.insert(at, (target, mark));
+            }
+            (Err(_), length) => {
+                index.recent.insert(target, mark);
+                if index.recent.len() > length / 8 {
+                    index.merge();
+                }
+            }
+        }
     }
 
-    pub(crate) fn spill(&mut self, host: u32, store: &mut Store) {
-        for block in std::mem::take(&mut self.fresh).chunks(ENTRY * 1024) {
-            store.set(block_key(host, self.blocks), Some(block.to_vec()));
-            self.blocks += 1;
+    pub(crate) fn spill(&mut self, segment: &mut Segment) {
+        let Some(index) = &mut self.index else { return };
+        let fresh = std::mem::take(&mut index.fresh);
+        // A chain of many small blocks is slow to load, so it is written again in large ones.
+        let is_scattered = self.chain.length as usize > 16 + index.sorted.len() / 32;
+        if is_scattered {
+            index.merge();
+            self.chain = Chain::default();
+        }
+        for entries in if is_scattered { &index.sorted } else { &fresh }.chunks(BLOCK_ENTRIES) {
+            let bytes: Vec<u8> =
+                entries.iter().flat_map(|(target, mark)| target.iter().chain([&mark.0])).copied().collect();
+            self.chain.push(&bytes, segment);
         }
     }
 
     /// The number of targets indexed in memory.
     pub(crate) fn loaded(&self) -> usize {
-        self.index.as_ref().map_or(0, HashMap::len)
+        self.index.as_ref().map_or(0, |index| index.sorted.len() + index.recent.len())
     }
 
     /// Drops the index. Only right after a commit.

@@ -1,9 +1,11 @@
-//! sled, behind a batch of changes that reads can already see.
+//! Where a frontier keeps what it knows.
 
-use std::{collections::BTreeMap, ops::Bound, path::Path};
+mod embedded;
 
-/// sled's cache counts bytes on disk, and takes several times this in memory.
-const CACHE: u64 = 16 << 20;
+use std::collections::BTreeMap;
+
+pub(crate) use self::embedded::Embedded;
+use crate::log::Segment;
 
 /// The frontier's store failed. It holds nothing that the archive cannot give again.
 #[derive(Debug, thiserror::Error)]
@@ -12,82 +14,46 @@ const CACHE: u64 = 16 << 20;
 pub enum StoreError {
     #[error(transparent)]
     Sled(#[from] sled::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
     #[error("an entry cannot be read: {0}")]
     Entry(#[from] postcard::Error),
     #[error("an entry holds a broken URL: {0}")]
     Url(#[from] url::ParseError),
-    #[error("a block of entries is missing")]
+    #[error("a block of entries is missing or damaged")]
     MissingBlock,
     #[error("it is damaged, or it does not match the archive")]
     Unusable,
 }
 
-/// The first byte of each key.
-#[derive(Clone, Copy)]
-#[repr(u8)]
-pub(crate) enum Space {
-    Host = b'h',
-    Queue = b'q',
-    Seen = b's',
-    Active = b'a',
-    Note = b'n',
-}
-
-pub(crate) fn key(space: Space, parts: &[&[u8]]) -> Vec<u8> {
-    std::iter::once(space as u8).chain(parts.iter().copied().flatten().copied()).collect()
-}
-
 pub(crate) type Pair = (Vec<u8>, Vec<u8>);
 
-pub(crate) struct Store {
-    db: sled::Db,
-    /// `None` removes the key.
-    pending: BTreeMap<Vec<u8>, Option<Vec<u8>>>,
+/// All that changed since the last commit.
+pub(crate) struct Batch {
+    pub(crate) segment: Segment,
+    pub(crate) hosts: Vec<HostRecord>,
+    /// `None` removes the note.
+    pub(crate) notes: BTreeMap<Vec<u8>, Option<Vec<u8>>>,
 }
 
-impl Store {
-    pub(crate) fn open(folder: &Path) -> Result<Self, StoreError> {
-        Ok(Self { db: sled::Config::new().path(folder).cache_capacity(CACHE).open()?, pending: BTreeMap::new() })
-    }
+/// A host as it is stored: its counts, and where in the log its queues and its seen set are.
+pub(crate) struct HostRecord {
+    pub(crate) id: u32,
+    pub(crate) packed: Vec<u8>,
+}
 
-    pub(crate) fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        match self.pending.get(key) {
-            Some(value) => Ok(value.clone()),
-            None => Ok(self.db.get(key)?.map(|value| value.to_vec())),
-        }
-    }
+/// A log of bytes, a record for each host, and the owner's notes. Reads see only what is committed.
+pub(crate) trait Store {
+    /// The address that the next segment gets.
+    fn log_end(&self) -> u64;
 
-    pub(crate) fn set(&mut self, key: Vec<u8>, value: Option<Vec<u8>>) {
-        self.pending.insert(key, value);
-    }
+    fn read(&mut self, address: u64, length: usize) -> Result<Vec<u8>, StoreError>;
 
-    /// The committed entries of a space.
-    pub(crate) fn committed(&self, space: Space) -> impl Iterator<Item = Result<Pair, StoreError>> + use<> {
-        self.db
-            .scan_prefix([space as u8])
-            .map(|entry| Ok(entry.map(|(key, value)| (key[1..].to_vec(), value.to_vec()))?))
-    }
+    fn note(&self, name: &[u8]) -> Result<Option<Vec<u8>>, StoreError>;
 
-    /// The first entry whose key is greater than `after`.
-    pub(crate) fn next_after(&self, after: &[u8]) -> Result<Option<Pair>, StoreError> {
-        let range = (Bound::Excluded(after), Bound::Unbounded);
-        let mut stored = self.db.range::<&[u8], _>(range);
-        let stored =
-            stored.find(|entry| !entry.as_ref().is_ok_and(|(key, _)| self.pending.contains_key(&**key))).transpose()?;
-        let pending = self.pending.range::<[u8], _>(range).find_map(|(key, value)| Some((key.clone(), value.clone()?)));
-        Ok(stored.map(|(key, value)| (key.to_vec(), value.to_vec())).into_iter().chain(pending).min())
-    }
+    /// The first note whose name sorts after `name`.
+    fn note_after(&self, name: &[u8]) -> Result<Option<Pair>, StoreError>;
 
-    /// Applies all pending changes or none. sled makes them durable within half a second; losing them only means
-    /// that more of the archive is replayed.
-    pub(crate) fn commit(&mut self) -> Result<(), StoreError> {
-        let mut batch = sled::Batch::default();
-        for (key, value) in std::mem::take(&mut self.pending) {
-            match value {
-                Some(value) => batch.insert(key, value),
-                None => batch.remove(key),
-            }
-        }
-        Ok(self.db.apply_batch(batch)?)
-    }
+    /// Applies all of `batch` or none of it.
+    fn commit(&mut self, batch: Batch) -> Result<(), StoreError>;
 }

@@ -50,7 +50,7 @@ impl Task {
             (route.seed, route.path.as_str(), pages, route.found_by),
             (self.retries, self.rank),
         );
-        Ok(postcard::to_stdvec(&packed)?)
+        Ok(postcard::to_extend(&packed, Vec::with_capacity(2 * target.url.as_str().len() + 32))?)
     }
 
     /// The task at the start of `bytes`, and its length.
@@ -71,6 +71,10 @@ type Packed<'a> =
 pub(crate) type Fingerprint = [u8; 12];
 
 pub(crate) fn fingerprint(target: &Target) -> Fingerprint {
-    let digest = Digest::of(&*target.identity());
+    fingerprint_of(&target.identity())
+}
+
+pub(crate) fn fingerprint_of(identity: &str) -> Fingerprint {
+    let digest = Digest::of(identity);
     std::array::from_fn(|index| digest.0[index])
 }

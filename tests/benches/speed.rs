@@ -4,11 +4,19 @@
 #![allow(clippy::unwrap_used, reason = "a benchmark that cannot go on should stop")]
 
 use std::{
+    collections::BTreeSet,
     fs,
+    hint::black_box,
     path::{Path, PathBuf},
+    time::Instant,
 };
 
+// Linking the program puts its allocator in place.
+use fingerpost as _;
+use fingerpost_document::Document;
+use fingerpost_model::Digest;
 use fingerpost_tests::*;
+use libdeflater::{CompressionLvl, Compressor};
 
 /// Our runs are short and so vary more; the median of these counts.
 const RUNS: usize = 3;
@@ -46,14 +54,39 @@ fn files(host: u64, root: &Path) {
     }
 }
 
+/// The CPU seconds that it takes only to parse, to compress and to hash the files behind `urls`, one after another.
+fn floor(urls: &BTreeSet<String>, homes: &[String], roots: &[PathBuf]) -> [f64; 3] {
+    let (mut seconds, mut compressor) = ([0.0; 3], Compressor::new(CompressionLvl::new(1).unwrap()));
+    for url in urls {
+        let path = homes
+            .iter()
+            .zip(roots)
+            .find_map(|(home, root)| Some(root.join(url.strip_prefix(home)?.split('?').next()?)));
+        let path = path.map(|path| if path.is_dir() { path.join("index.html") } else { path }).unwrap();
+        let (bytes, is) = (fs::read(&path).unwrap(), |extension| path.extension().is_some_and(|own| own == extension));
+        let mut room = vec![0; compressor.gzip_compress_bound(bytes.len())];
+        let mut time = |step: usize, work: &mut dyn FnMut()| {
+            let began = Instant::now();
+            work();
+            seconds[step] += began.elapsed().as_secs_f64();
+        };
+        time(0, &mut || _ = black_box(is("html").then(|| Document::html(&bytes, None, None))));
+        time(1, &mut || _ = black_box((!is("bin")).then(|| compressor.gzip_compress(&bytes, &mut room))));
+        // Once for the payload's digest, once for the block's, and once for the file's.
+        time(2, &mut || (0..3).for_each(|_| _ = black_box(Digest::of(black_box(&bytes)))));
+    }
+    seconds
+}
+
 fn main() {
     for name in ["site", "wide", "files"].into_iter().filter(|name| is_chosen(name)) {
         let [sites, mirror] = [(); 2].map(|()| tempfile::tempdir().unwrap());
-        let nginx = Nginx::serve(&match name {
+        let roots = match name {
             "site" => DOCS.map(Into::into).into(),
             "wide" => hosts(sites.path(), 50, wide),
             _ => hosts(sites.path(), 4, files),
-        });
+        };
+        let nginx = Nginx::serve(&roots);
         let settle = || run(&mut std::process::Command::new("sync"));
         settle();
         let (_, theirs) = measure(&nginx.wget(mirror.path()));
@@ -79,5 +112,7 @@ fn main() {
             theirs.wall.div_duration_f64(ours.wall),
             our_size / their_size
         );
+        let [parse, compress, hash] = floor(&their_urls, &nginx.homes, &roots);
+        println!("{name:<6} floor: {parse:.2} s CPU to parse, {compress:.2} to compress, {hash:.2} to hash");
     }
 }

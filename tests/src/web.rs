@@ -6,7 +6,7 @@ use std::{
     net::{TcpListener, TcpStream},
     sync::{
         Arc, Mutex, RwLock,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering},
     },
     thread,
     time::Instant,
@@ -60,6 +60,7 @@ struct Shared {
     /// A name that ends in `*` answers for every URL that starts so.
     scripts: RwLock<HashMap<String, Script>>,
     hits: Mutex<Vec<Hit>>,
+    hit_count: AtomicUsize,
     is_forgetful: AtomicBool,
 }
 
@@ -127,7 +128,7 @@ impl Web {
     }
 
     pub fn hit_count(&self) -> usize {
-        self.shared.hits.lock().unwrap().len()
+        self.shared.hit_count.load(Ordering::Relaxed)
     }
 
     pub fn hits_on(&self, url: &str) -> Vec<Hit> {
@@ -165,6 +166,7 @@ impl Shared {
             if !self.is_forgetful.load(Ordering::Relaxed) {
                 self.hits.lock().unwrap().push(hit.clone());
             }
+            self.hit_count.fetch_add(1, Ordering::Relaxed);
             match self.script_for(&hit.url).map_or_else(|| crate::reply(404, &[], ""), |script| script(&hit)) {
                 Answer::Bytes(bytes) => stream.get_mut().write_all(&bytes)?,
                 Answer::Stream(write) => return write(stream.get_mut()).and_then(|()| stream.get_mut().flush()),
@@ -175,7 +177,7 @@ impl Shared {
     fn script_for(&self, url: &str) -> Option<Script> {
         let scripts = self.scripts.read().unwrap();
         let is_page = !url.ends_with("/robots.txt") && !url.ends_with("/sitemap.xml");
-        let fits = |name: &&String| is_page && name.strip_suffix('*').is_some_and(|start| url.starts_with(start));
-        scripts.get(url).or_else(|| scripts.get(scripts.keys().filter(fits).max_by_key(|name| name.len())?)).cloned()
+        let by_start = || (0..=url.len()).rev().find_map(|end| scripts.get(&format!("{}*", url.get(..end)?)));
+        scripts.get(url).or_else(|| is_page.then(by_start)?).cloned()
     }
 }

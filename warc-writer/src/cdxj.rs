@@ -29,15 +29,13 @@ pub struct CdxjLine<'a> {
 
 impl fmt::Display for CdxjLine<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fields = serde_json::json!({
-            "url": self.url,
-            "mime": self.mime,
-            "status": self.status.to_string(),
-            "digest": self.digest,
-            "length": self.span.length.to_string(),
-            "offset": self.span.offset.to_string(),
-            "filename": self.filename,
-        });
-        write!(f, "{} {} {fields}", self.key, self.time.strftime("%Y%m%d%H%M%S"))
+        let Self { key, status, span: Span { offset, length }, .. } = self;
+        let [url, mime, digest, filename] = [self.url, self.mime, self.digest, self.filename]
+            .map(|text| serde_json::to_string(text).unwrap_or_default());
+        write!(
+            f,
+            r#"{key} {} {{"url":{url},"mime":{mime},"status":"{status}","digest":{digest},"length":"{length}","offset":"{offset}","filename":{filename}}}"#,
+            self.time.strftime("%Y%m%d%H%M%S")
+        )
     }
 }

@@ -4,6 +4,7 @@ use std::{
     fs::{self, File},
     io::{self, BufWriter, Write},
     path::{Path, PathBuf},
+    sync::mpsc::{SyncSender, sync_channel},
 };
 
 use fingerpost_model::Digest;
@@ -13,6 +14,9 @@ use crate::{Members, spool::for_each_piece};
 
 /// What the name of a WARC file ends with until the file is closed.
 pub const OPEN_SUFFIX: &str = ".open";
+
+/// The disk is set to work each time that this much has been appended, so that a sync has little to wait for.
+const WRITE_BEHIND: u64 = 8 << 20;
 
 /// Makes the creation, renaming and removal of files in `folder` durable.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
@@ -26,15 +30,20 @@ pub struct WarcFile {
     file: BufWriter<File>,
     hasher: Sha256,
     length: u64,
+    write_behind: SyncSender<()>,
 }
 
 impl WarcFile {
     /// Creates `name` in `folder`, under its open name.
     pub fn create(folder: &Path, name: &str) -> io::Result<Self> {
-        let file = File::create_new(folder.join(format!("{name}{OPEN_SUFFIX}")))?;
+        let path = folder.join(format!("{name}{OPEN_SUFFIX}"));
+        let file = File::create_new(&path)?;
         sync_folder(folder)?;
+        // A write error is reported once to each opening of a file, so this one takes none from the writer's own.
+        let (twin, (write_behind, requests)) = (File::open(&path)?, sync_channel(1));
+        std::thread::Builder::new().spawn(move || requests.iter().for_each(|()| _ = twin.sync_data()))?;
         let file = BufWriter::with_capacity(64 << 10, file);
-        Ok(Self { folder: folder.into(), name: name.into(), file, hasher: Sha256::new(), length: 0 })
+        Ok(Self { folder: folder.into(), name: name.into(), file, hasher: Sha256::new(), length: 0, write_behind })
     }
 
     /// The offset of the next record.
@@ -49,6 +58,9 @@ impl WarcFile {
                 self.hasher.update(piece);
                 self.file.write_all(piece)
             })?;
+            if self.length % WRITE_BEHIND + member.len() >= WRITE_BEHIND {
+                let _ = self.write_behind.try_send(());
+            }
             self.length += member.len();
         }
         Ok(())

@@ -53,7 +53,7 @@ impl Header {
     pub fn with(mut self, name: &str, value: impl fmt::Display) -> Self {
         let start = self.lines.len();
         let _ = write!(self.lines, "{name}: {value}");
-        if self.lines[start..].bytes().any(|byte| byte.is_ascii_control()) {
+        if self.lines[start..].bytes().fold(false, |found, byte| found | byte.is_ascii_control()) {
             let line = self.lines.split_off(start);
             self.lines.push_str(&line.replace(|c: char| c.is_ascii_control(), " "));
         }
@@ -106,6 +106,6 @@ impl Header {
 
     /// The header as written before a block of `length` bytes.
     pub(crate) fn to_bytes(&self, length: u64) -> Vec<u8> {
-        format!("WARC/1.1\r\n{}Content-Length: {length}\r\n\r\n", self.lines).into_bytes()
+        ["WARC/1.1\r\n", &self.lines, "Content-Length: ", &length.to_string(), "\r\n\r\n"].concat().into_bytes()
     }
 }

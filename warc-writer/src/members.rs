@@ -66,14 +66,13 @@ impl Members {
 
 fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
     thread_local! {
-        static COMPRESSOR: RefCell<Compressor> = RefCell::new(Compressor::new(CompressionLvl::new(1).unwrap_or_default()));
+        static COMPRESSOR: RefCell<(Compressor, Vec<u8>)> =
+            RefCell::new((Compressor::new(CompressionLvl::new(1).unwrap_or_default()), Vec::new()));
     }
-    COMPRESSOR.with_borrow_mut(|compressor| {
-        let mut member = vec![0; compressor.gzip_compress_bound(bytes.len())];
-        let length = compressor.gzip_compress(bytes, &mut member).map_err(io::Error::other)?;
-        member.truncate(length);
-        member.shrink_to_fit();
-        Ok(member)
+    COMPRESSOR.with_borrow_mut(|(compressor, room)| {
+        room.resize(room.len().max(compressor.gzip_compress_bound(bytes.len())), 0);
+        let length = compressor.gzip_compress(bytes, room).map_err(io::Error::other)?;
+        Ok(room[..length].to_vec())
     })
 }
 

@@ -39,7 +39,9 @@ impl FileIndex {
     }
 
     fn push(&mut self, key: String, time: Timestamp, entry: &impl Serialize) -> io::Result<()> {
-        self.catalogue.push(format!("{key}\t{}\t{}", warc_date(time), serde_json::to_string(entry)?))
+        let mut json = Vec::with_capacity(1024);
+        serde_json::to_writer(&mut json, entry)?;
+        self.catalogue.push([&key, &warc_date(time), std::str::from_utf8(&json).map_err(io::Error::other)?].join("\t"))
     }
 
     pub(crate) fn add(&mut self, crawl: &CrawlId, noted: &Noted) -> io::Result<()> {

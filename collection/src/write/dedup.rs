@@ -4,10 +4,14 @@ use std::{
     collections::{HashMap, HashSet},
     fs,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use fingerpost_model::{Digest, Response};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -22,7 +26,9 @@ const FILE_KEY: &str = "all payloads are entered for the file ";
 /// A response record that later captures of the same bytes can refer to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Held {
-    pub(super) original: Original,
+    /// The capture's URL stays text here, since few entries are ever used.
+    pub(super) url: String,
+    pub(super) time: Timestamp,
     pub(super) file: Arc<str>,
     pub(super) offset: u64,
     pub(super) note_offset: u64,
@@ -31,6 +37,12 @@ pub(super) struct Held {
     pub(super) record_id: Option<String>,
     /// The run that wrote it, or 0.
     pub(super) run: u64,
+}
+
+impl Held {
+    pub(super) fn original(&self) -> Option<Original> {
+        Some(Original { url: self.url.parse().ok()?, time: self.time })
+    }
 }
 
 /// Whether a response may be stored as a revisit, or be the original of one. Redirects are kept whole, since
@@ -47,6 +59,8 @@ pub(super) struct Dedup {
     db: sled::Db,
     /// Entries whose records are not yet durable.
     fresh: Mutex<HashMap<Digest, Held>>,
+    /// How often they have been stored.
+    commits: AtomicU64,
 }
 
 impl Dedup {
@@ -55,7 +69,7 @@ impl Dedup {
         let folder = archive.collection.state_folder().join("dedup");
         let attempt = || {
             let db = sled::Config::new().path(&folder).cache_capacity(CACHE).open().at("open", &folder)?;
-            let table = Self { folder: folder.clone(), db, fresh: Mutex::default() };
+            let table = Self { folder: folder.clone(), db, fresh: Mutex::default(), commits: 0.into() };
             table.catch_up(archive).map(|()| table)
         };
         // sled may panic on files that are not its own.
@@ -86,9 +100,9 @@ impl Dedup {
                 continue;
             };
             if self.get(response.digest).is_none_or(|held| held.chunked && !response.chunked) {
-                let original = Original { url: entry.url().clone(), time: entry.fetch.time };
                 let held = Held {
-                    original,
+                    url: entry.url().to_string(),
+                    time: entry.fetch.time,
                     file: entry.file.clone(),
                     offset,
                     note_offset: entry.note_offset,
@@ -108,14 +122,29 @@ impl Dedup {
 
     fn store(&self, digest: Digest, held: &Held) -> Result<()> {
         self.db
-            .insert(digest.0, serde_json::to_vec(held).at("write", &self.folder)?)
+            .insert(
+                digest.0,
+                postcard::to_extend(held, Vec::with_capacity(256))
+                    .map_err(std::io::Error::other)
+                    .at("write", &self.folder)?,
+            )
             .map(drop)
             .at("write", &self.folder)
     }
 
     pub(super) fn get(&self, digest: Digest) -> Option<Held> {
+        self.get_since(digest, None)
+    }
+
+    /// A mark of the present state, for [`Self::get_since`].
+    pub(super) fn mark(&self) -> u64 {
+        self.commits.load(Ordering::Acquire)
+    }
+
+    /// As [`Self::get`], for a digest that was not there at `mark`. That mostly spares a look on the disk.
+    pub(super) fn get_since(&self, digest: Digest, mark: Option<u64>) -> Option<Held> {
         let fresh = self.fresh().get(&digest).cloned();
-        fresh.or_else(|| serde_json::from_slice(&self.db.get(digest.0).ok()??).ok())
+        fresh.or_else(|| postcard::from_bytes(&(mark != Some(self.mark())).then(|| self.db.get(digest.0))?.ok()??).ok())
     }
 
     pub(super) fn insert(&self, digest: Digest, held: Held) {
@@ -124,9 +153,10 @@ impl Dedup {
 
     /// Stores the fresh entries. Their records must be durable.
     pub(super) fn commit(&self) -> Result<()> {
-        let fresh = self.fresh().clone();
+        // What is looked for meanwhile and missed, the writer finds when it looks again.
+        let fresh = std::mem::take(&mut *self.fresh());
         fresh.iter().try_for_each(|(digest, held)| self.store(*digest, held))?;
-        self.fresh().clear();
+        self.commits.fetch_add(1, Ordering::Release);
         Ok(())
     }
 

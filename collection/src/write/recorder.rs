@@ -32,6 +32,8 @@ pub struct Prepared {
     pub(super) response: Option<(String, Span)>,
     /// Kept while the payload is stored whole, in case a twin is appended first.
     pub(super) exchange: Option<Exchange>,
+    /// The state of the table of payloads before it was looked in.
+    pub(super) looked_at: Option<u64>,
 }
 
 /// How a capture relates to one before it.
@@ -45,8 +47,8 @@ impl Prepared {
     /// The record of a note that stands alone, about the crawl or work that `subject` names.
     pub(super) fn alone(note: Note, subject: &str, time: Timestamp) -> io::Result<Self> {
         let mut members = Members::default();
-        let note_span = members.push(Note::header(subject, time), &serde_json::to_vec(&note)?.into())?;
-        Ok(Self { note, time, members, note_span, response: None, exchange: None })
+        let note_span = members.push(Note::header(subject, time), &note.to_json()?.into())?;
+        Ok(Self { note, time, members, note_span, response: None, exchange: None, looked_at: None })
     }
 
     fn capture(mut capture: Box<Capture>, exchange: Option<Exchange>, reuse: Reuse) -> io::Result<Self> {
@@ -67,12 +69,12 @@ impl Prepared {
             inherits: reuse.inherits,
             stored_in: None,
         };
-        let note_span = members.push(header, &serde_json::to_vec(&note)?.into())?;
+        let note_span = members.push(header, &note.to_json()?.into())?;
         if let (Note::Capture { capture, .. }, Some(inherited)) = (&mut note, inherited) {
             capture.payload = Some(inherited);
         }
         let response = records.and_then(|(id, span)| Some((id, span?)));
-        Ok(Self { note, time, members, note_span, response, exchange })
+        Ok(Self { note, time, members, note_span, response, exchange, looked_at: None })
     }
 }
 
@@ -90,9 +92,10 @@ impl Recorder {
 
     /// The records of a capture. `exchange` is `None` if no reply came.
     pub fn prepare(&self, capture: Capture, exchange: Option<Exchange>) -> Result<Prepared> {
-        let held = capture.fetch.response.as_ref().and_then(|response| self.twin_of(response));
+        let looked_at = self.dedup.as_ref().map(Dedup::mark);
+        let held = capture.fetch.response.as_ref().and_then(|response| self.twin_of(response, None));
         let reuse = held.and_then(|held| self.reuse(&capture, held));
-        self.encode(capture.into(), exchange, reuse.unwrap_or_default())
+        Ok(Prepared { looked_at, ..self.encode(capture.into(), exchange, reuse.unwrap_or_default())? })
     }
 
     /// The entry that holds the payload of `earlier`, and its record id, if that record can still be read whole.
@@ -121,12 +124,12 @@ impl Recorder {
         self.encode(capture.into(), Some(exchange), Reuse { original: Some((original, record_id)), inherits })
     }
 
-    fn twin_of(&self, response: &Response) -> Option<Held> {
+    fn twin_of(&self, response: &Response, since: Option<u64>) -> Option<Held> {
         // pywb would serve the original's chunk framing as content under a head that does not announce it.
         self.dedup
             .as_ref()
             .filter(|_| is_eligible(response))?
-            .get(response.digest)
+            .get_since(response.digest, since)
             .filter(|held| response.chunked || !held.chunked)
     }
 
@@ -137,7 +140,7 @@ impl Recorder {
     /// `None` if the original has been damaged or lost: the payload is then stored again.
     fn reuse(&self, capture: &Capture, held: Held) -> Option<Reuse> {
         if self.is_of_this_run(&held) {
-            return Some(Reuse { original: Some((held.original, held.record_id)), inherits: None });
+            return Some(Reuse { original: Some((held.original()?, held.record_id)), inherits: None });
         }
         let collection = &self.archive.collection;
         let header = collection.record_at(&held.file, held.offset, |_, _| Ok(())).ok()?.header;
@@ -145,12 +148,12 @@ impl Recorder {
             return None;
         };
         let digest = |capture: &Capture| capture.fetch.response.as_ref().map(|response| response.digest);
-        (before.fetch.time == held.original.time && digest(&before) == digest(capture)).then_some(())?;
+        (before.fetch.time == held.time && digest(&before) == digest(capture)).then_some(())?;
         let gist = capture.payload.as_ref().and_then(|payload| payload.gist);
         let is_same = before.url() == capture.url()
             && before.payload.map(|payload| Analysis { gist, ..payload }) == capture.payload;
-        let inherits = Some(held.original.time).filter(|time| is_same && *time < capture.fetch.time);
-        Some(Reuse { original: Some((held.original, header.get("WARC-Record-ID").map(Into::into))), inherits })
+        let inherits = Some(held.time).filter(|time| is_same && *time < capture.fetch.time);
+        Some(Reuse { original: Some((held.original()?, header.get("WARC-Record-ID").map(Into::into))), inherits })
     }
 
     /// Makes `prepared` a revisit after all, if a twin was appended while it was on its way.
@@ -161,7 +164,7 @@ impl Recorder {
             .response
             .as_ref()
             .filter(|_| prepared.exchange.is_some())
-            .and_then(|response| self.twin_of(response));
+            .and_then(|response| self.twin_of(response, prepared.looked_at));
         match twin.filter(|held| self.is_of_this_run(held)).and_then(|held| self.reuse(capture, held)) {
             Some(reuse) => self.encode(capture.clone(), prepared.exchange, reuse),
             None => Ok(prepared),

@@ -12,7 +12,7 @@ use super::{
     parse_warc_name, warc_name,
 };
 use crate::{
-    Collection, Custody, Note, Original,
+    Collection, Custody, Note,
     catalogue::{Catalogue, FileIndex},
     error::{At, Result},
     jobs::FORMAT,
@@ -138,14 +138,14 @@ impl ArchiveWriter {
             (&noted.note, response, &self.recorder.dedup)
             && let Some(stored) = capture.fetch.response.as_ref().filter(|stored| is_eligible(stored))
         {
-            let (original, note_offset) = (Original { url: capture.url().clone(), time }, noted.span.offset);
             dedup.insert(
                 stored.digest,
                 Held {
-                    original,
+                    url: capture.url().as_str().to_owned(),
+                    time,
                     file: open.name.clone(),
                     offset: span.offset,
-                    note_offset,
+                    note_offset: noted.span.offset,
                     chunked: stored.chunked,
                     record_id,
                     run: self.recorder.run,

@@ -55,7 +55,7 @@ pub(super) enum Event {
 #[derive(Default)]
 pub(super) struct Receipt {
     pub(super) robots: Option<Robots>,
-    weight: u64,
+    pub(super) weight: u64,
     /// Whether it will count towards `--max-urls`.
     is_counted: bool,
     /// A seed's host waits until the seed is absorbed, since a redirect may change the scope.

@@ -22,6 +22,9 @@ use super::{
 
 /// Records are made durable in groups, this long after the first of a group.
 const SYNC_AFTER: Duration = Duration::from_millis(500);
+/// Small captures that wait their turn are written together.
+const MAX_UNFLUSHED: usize = 32;
+const MAX_UNFLUSHED_WEIGHT: u64 = 64 << 10;
 const MAX_ROBOTS: u64 = 2 << 20;
 
 /// One attempt, on its way to the archive.
@@ -146,24 +149,40 @@ fn write(
     orders: &mpsc::Receiver<Order>,
     events: &UnboundedSender<Event>,
 ) -> Result<Option<fingerpost_model::Place>> {
-    let mut sync_at: Option<Instant> = None;
+    let (mut sync_at, mut unflushed) = (None::<Instant>, Vec::new());
     loop {
-        if sync_at.take_if(|at| *at <= Instant::now()).is_some() {
+        let is_due = sync_at.is_some_and(|at| at <= Instant::now());
+        let waiting = (!is_due && unflushed.len() < MAX_UNFLUSHED).then(|| orders.try_recv().ok()).flatten();
+        if waiting.is_none() {
+            announce(&mut writer, &mut unflushed, events)?;
+        }
+        if sync_at.take_if(|_| is_due).is_some() {
             let _ = events.send(Event::Synced(writer.sync()?));
         }
-        let patience = sync_at.map_or(Duration::from_secs(3600), |at| at.saturating_duration_since(Instant::now()));
-        let ((note, place), receipt) = match orders.recv_timeout(patience) {
+        let patience = || sync_at.map_or(Duration::from_secs(3600), |at| at.saturating_duration_since(Instant::now()));
+        let ((note, place), receipt) = match waiting.map_or_else(|| orders.recv_timeout(patience()), Ok) {
             Ok(Order::Capture(prepared, receipt)) => (writer.append(*prepared)?, receipt),
             Ok(Order::Note(note)) => (writer.append_note(note)?, Receipt::default()),
             Ok(Order::Close(last)) => {
+                announce(&mut writer, &mut unflushed, events)?;
                 last.map(|note| writer.append_note(note)).transpose()?;
                 return Ok(writer.close()?);
             }
             Err(mpsc::RecvTimeoutError::Timeout) => continue,
             Err(mpsc::RecvTimeoutError::Disconnected) => return Ok(writer.close()?),
         };
-        writer.flush()?;
         sync_at.get_or_insert_with(|| Instant::now() + SYNC_AFTER);
-        let _ = events.send(Event::Appended(Box::new((note, place, receipt))));
+        let is_large = receipt.weight > MAX_UNFLUSHED_WEIGHT;
+        unflushed.push(Event::Appended(Box::new((note, place, receipt))));
+        if is_large {
+            announce(&mut writer, &mut unflushed, events)?;
+        }
     }
+}
+
+/// The loop may read a note back as soon as it has heard of it.
+fn announce(writer: &mut ArchiveWriter, unflushed: &mut Vec<Event>, events: &UnboundedSender<Event>) -> Result<()> {
+    writer.flush()?;
+    unflushed.drain(..).for_each(|event| _ = events.send(event));
+    Ok(())
 }

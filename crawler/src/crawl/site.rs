@@ -186,6 +186,15 @@ impl Site {
 
     /// Everything that a capture points to, each with the rule that refuses it, if one does.
     pub fn children<'a>(&'a self, capture: &'a Capture) -> impl Iterator<Item = (Request, Option<Refusal>)> + 'a {
+        self.children_except(capture, |_| false)
+    }
+
+    /// As [`Self::children`], but for the plain links that `is_known` passes over. Those are most, and cost little.
+    pub fn children_except<'a>(
+        &'a self,
+        capture: &'a Capture,
+        mut is_known: impl FnMut(&Url) -> bool + 'a,
+    ) -> impl Iterator<Item = (Request, Option<Refusal>)> + 'a {
         let (request, url) = (&capture.fetch.request, capture.url());
         let purpose = request.route.path.purpose();
         let is_robots = purpose == Some(Hop::Prerequisite);
@@ -213,7 +222,9 @@ impl Site {
             _ if is_robots || !is_ours || is_stand_in || capture.fetch.redirect().is_some() => false,
             _ => is_sound || matches!(hop, Hop::Embed | Hop::Redirect),
         };
-        let links = capture.links().filter(move |(_, hop, _)| is_taken(*hop)).map(move |(url, hop, found_by)| {
+        let are_plain = look_alikes.is_empty();
+        let links = capture.links().filter(move |(url, hop, _)| is_taken(*hop) && !(are_plain && is_known(url)));
+        let links = links.map(move |(url, hop, found_by)| {
             let mut child = request.child(url.clone(), hop, found_by);
             if !look_alikes.is_empty() && look_alikes.contains(&without_session(url)) {
                 child.target.occasion = Some(Target::DISTINCT.to_owned());

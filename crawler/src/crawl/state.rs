@@ -109,7 +109,8 @@ impl State {
             .learn(&capture)
             .into_iter()
             .for_each(|reason| self.tally.remark(reason, || self.past.is_news(&capture)));
-        for (child, refusal) in self.site.children(&capture) {
+        let is_known = |url: &_| !self.site.ranks_routes() && self.frontier.knows(url);
+        for (child, refusal) in self.site.children_except(&capture, is_known).collect::<Vec<_>>() {
             let is_known = self.frontier.is_finished(&child.target)?.is_some();
             match refusal {
                 Some(refusal) if !is_known => self.tally.count_refusal(&refusal, child.url()),

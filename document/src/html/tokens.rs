@@ -10,7 +10,10 @@ use html5ever::{
 };
 use html5gum::{Emitter, State, Tokenizer};
 
-use super::sink::Sink;
+use super::{
+    run::{Names, Run, Source, as_str},
+    sink::Sink,
+};
 use crate::{Unreadable, document::MAX_NODES};
 
 const MAX_ATTRIBUTES: usize = 1024;
@@ -26,12 +29,15 @@ pub(super) fn feed(text: &str, builder: &TreeBuilder<u32, Sink>) -> Option<Unrea
     let bridge = Bridge {
         builder,
         max_nodes: (text.len() + 100_000).min(MAX_NODES),
-        text: Vec::new(),
+        has_null: memchr::memchr(0, text.as_bytes()).is_some(),
+        source: Source::new(text),
+        names: Names::default(),
+        text: Run::default(),
         tag: new_tag(TagKind::StartTag, Vec::new()),
         name: Vec::new(),
         last_start_tag: Vec::new(),
         attribute_name: Vec::new(),
-        attribute_value: Vec::new(),
+        attribute_value: Run::default(),
         doctype: Doctype::default(),
         doctype_parts: Default::default(),
         tags: 0,
@@ -46,20 +52,18 @@ fn new_tag(kind: TagKind, attrs: Vec<Attribute>) -> Tag {
     Tag { kind, name: LocalName::default(), self_closing: false, attrs, had_duplicate_attributes: false }
 }
 
-/// The input is UTF-8 and is only ever cut at ASCII, so a whole name, value or text is UTF-8 too.
-fn as_str(bytes: &[u8]) -> &str {
-    std::str::from_utf8(bytes).unwrap_or("\u{fffd}")
-}
-
 struct Bridge<'a> {
     builder: &'a TreeBuilder<u32, Sink>,
     max_nodes: usize,
-    text: Vec<u8>,
+    has_null: bool,
+    source: Source,
+    names: Names,
+    text: Run,
     tag: Tag,
     name: Vec<u8>,
     last_start_tag: Vec<u8>,
     attribute_name: Vec<u8>,
-    attribute_value: Vec<u8>,
+    attribute_value: Run,
     doctype: Doctype,
     /// The name, the public id and the system id.
     doctype_parts: [Option<Vec<u8>>; 3],
@@ -100,8 +104,11 @@ impl Bridge<'_> {
         if self.text.is_empty() {
             return;
         }
-        let mut text = std::mem::take(&mut self.text);
-        for (position, run) in as_str(&text).split('\0').enumerate() {
+        let text = self.text.take(&self.source);
+        if !self.has_null {
+            return drop(self.send(Token::CharacterTokens(text)));
+        }
+        for (position, run) in text.split('\0').enumerate() {
             if position > 0 {
                 let _ = self.send(Token::NullCharacterToken);
             }
@@ -109,19 +116,19 @@ impl Bridge<'_> {
                 let _ = self.send(Token::CharacterTokens(run.into()));
             }
         }
-        text.clear();
-        self.text = text;
     }
 
     fn flush_attribute(&mut self) {
         if self.attribute_name.is_empty() {
             return;
         }
-        let local = LocalName::from(as_str(&self.attribute_name));
+        let local = self.names.get(&self.attribute_name);
         if self.tag.attrs.len() >= MAX_ATTRIBUTES {
             self.limit = Some(Unreadable::TooManyAttributes);
         } else if self.tag.attrs.iter().all(|attribute| attribute.name.local != local) {
-            let value = as_str(&self.attribute_value).into();
+            let value = self.attribute_value.take(&self.source);
+            // Room for four would double the size of most trees.
+            self.tag.attrs.reserve_exact(usize::from(self.tag.attrs.is_empty()));
             self.tag.attrs.push(Attribute { name: QualName::new(None, ns!(), local), value });
         }
         self.attribute_name.clear();
@@ -176,7 +183,7 @@ impl Emitter for Bridge<'_> {
     }
 
     fn emit_string(&mut self, bytes: &[u8]) {
-        self.text.extend_from_slice(bytes);
+        self.text.push(bytes, &self.source);
     }
 
     fn init_start_tag(&mut self) {
@@ -204,7 +211,7 @@ impl Emitter for Bridge<'_> {
     }
 
     fn push_attribute_value(&mut self, bytes: &[u8]) {
-        self.attribute_value.extend_from_slice(bytes);
+        self.attribute_value.push(bytes, &self.source);
     }
 
     fn emit_current_tag(&mut self) -> Option<State> {
@@ -212,7 +219,7 @@ impl Emitter for Bridge<'_> {
         self.flush_text();
         self.count_tag();
         let mut tag = std::mem::replace(&mut self.tag, new_tag(TagKind::StartTag, Vec::new()));
-        tag.name = LocalName::from(as_str(&self.name));
+        tag.name = self.names.get(&self.name);
         if tag.kind == TagKind::StartTag {
             std::mem::swap(&mut self.last_start_tag, &mut self.name);
         }

@@ -3,7 +3,7 @@
 use super::{
     Reading,
     chrome::{self, Chrome},
-    lines::Lines,
+    lines::{Folded, Lines},
     nfc, targets,
 };
 use crate::{Document, Node, fold, tree::Step};
@@ -74,6 +74,7 @@ struct Walk {
     links: Vec<String>,
     forms: String,
     content: Lines,
+    scratch: String,
     depth: usize,
     in_unread: Inside,
     in_chrome: Inside,
@@ -83,7 +84,9 @@ struct Walk {
 }
 
 pub(super) fn read(document: &Document) -> Reading {
-    let (mut walk, mut chrome) = (Walk::default(), Chrome::new(document.root()));
+    let (mut chrome, nodes) = (Chrome::new(document.root()), document.root().end());
+    let [text, content] = [16, 32].map(|bytes_a_node| Lines::with_capacity(nodes * bytes_a_node + 4096));
+    let mut walk = Walk { structure: String::with_capacity(nodes * 6), text, content, ..Walk::default() };
     for step in document.root().walk() {
         match step {
             Step::Open(element) => walk.open(document, element, &mut chrome),
@@ -147,13 +150,16 @@ impl Walk {
         if self.in_unread.is() {
             return;
         }
-        let (text, preformatted) = (nfc(text), self.in_preformatted.is());
-        self.text.text(&text, preformatted);
+        let text = nfc(text);
         if self.in_heading.is() {
             self.heading.text(&text, false);
         }
-        if !self.in_chrome.is() {
-            self.content.text(&text, preformatted);
+        let takers = [&mut self.text].into_iter().chain((!self.in_chrome.is()).then_some(&mut self.content));
+        if self.in_preformatted.is() {
+            takers.for_each(|lines| lines.text(&text, true));
+        } else {
+            let folded = Folded::of(&text, &mut self.scratch);
+            takers.for_each(|lines| lines.folded(&folded));
         }
     }
 
@@ -187,6 +193,7 @@ impl Walk {
     }
 }
 
+#[inline(always)]
 fn normal_value(element: Node<'_>, attribute: &str) -> Option<String> {
     element.attribute(attribute).map(|value| fold(&nfc(value)))
 }
@@ -241,7 +248,7 @@ fn mark_content(element: Node<'_>, content: &mut Lines) {
         }
         _ => &[],
     };
-    for attribute in shown.iter().chain(&["hidden"]) {
+    for attribute in shown.iter().chain(element.attribute("hidden").map(|_| &"hidden")) {
         match normal_value(element, attribute) {
             Some(_) if matches!(*attribute, "checked" | "hidden") => content.mark(attribute, ""),
             Some(value) => content.mark(attribute, &value),

@@ -11,8 +11,7 @@ pub(super) fn of<'a>(lines: impl Iterator<Item = &'a str>) -> (String, usize) {
         *lanes = [0; 8];
     };
     let (mut words, mut previous) = (0usize, 0u64);
-    for word in lines.flat_map(str::split_ascii_whitespace) {
-        let hash = fnv1a(word);
+    let mut count = |hash: u64| {
         let feature = mix(std::mem::replace(&mut previous, hash).rotate_left(1) ^ hash);
         for (shift, lane) in lanes.iter_mut().enumerate() {
             *lane += (feature >> shift) & 0x0101_0101_0101_0101;
@@ -21,14 +20,33 @@ pub(super) fn of<'a>(lines: impl Iterator<Item = &'a str>) -> (String, usize) {
         if words.is_multiple_of(255) {
             spill(&mut lanes);
         }
-    }
+    };
+    hash_words(lines, &mut count);
     spill(&mut lanes);
     let bits = ones.iter().enumerate().fold(0u64, |bits, (bit, count)| bits | u64::from(count * 2 > words) << bit);
     (format!("{bits:016x}"), words)
 }
 
-fn fnv1a(word: &str) -> u64 {
-    word.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+/// Hands the FNV-1a hash of each word to `each`. Words end at random places, so this loop has no branch on that.
+fn hash_words<'a>(lines: impl Iterator<Item = &'a str>, each: &mut impl FnMut(u64)) {
+    const WHITE_SPACE: u64 = 1 << b'\t' | 1 << b'\n' | 1 << 0x0c | 1 << b'\r' | 1 << b' ';
+    const START: u64 = 0xcbf2_9ce4_8422_2325;
+    let (mut hash, mut in_word, mut hashes) = (START, false, [0; 256]);
+    for piece in lines.flat_map(|line| line.as_bytes().chunks(255).chain([&b" "[..]])) {
+        let mut ended = 0u8;
+        for byte in piece {
+            let is_space = (*byte <= b' ') & (WHITE_SPACE >> (byte & 63) & 1 == 1);
+            hashes[usize::from(ended)] = hash;
+            ended += u8::from(is_space & in_word);
+            hash = std::hint::select_unpredictable(
+                is_space,
+                START,
+                (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3),
+            );
+            in_word = !is_space;
+        }
+        hashes[..usize::from(ended)].iter().for_each(|hash| each(*hash));
+    }
 }
 
 /// The finaliser of SplitMix64.

@@ -50,24 +50,21 @@ const ATTRIBUTES: [&str; 8] = ["href", "src", "data-src", "poster", "data", "src
 
 /// Calls `each` with the targets of one element.
 pub(super) fn of(document: &Document, element: Node<'_>, mut each: impl FnMut(String)) {
-    if element.name() == "base" || !element.attributes().any(|(name, _)| ATTRIBUTES.contains(&name)) {
-        return;
+    let mut values = Vec::new();
+    for (name, value) in element.attributes().filter(|(name, _)| !matches!(*name, "class" | "id" | "title")) {
+        values.extend(ATTRIBUTES.iter().position(|known| *known == name).map(|rank| (rank, value)));
     }
-    for attribute in ATTRIBUTES {
-        let mut values: Vec<&str> =
-            element.attributes().filter(|(name, _)| *name == attribute).map(|(_, v)| v).collect();
-        // `href` and `xlink:href` may both be there, in either order.
-        values.sort_unstable();
-        for value in values {
-            match attribute {
-                "data" if element.name() != "object" => {}
-                "style" => {
-                    let urls = value.split("url(").skip(1).map(|rest| rest.split(')').next().unwrap_or(rest));
-                    urls.for_each(|url| each(normal(document, url.trim_matches([' ', '"', '\'']))));
-                }
-                "srcset" | "data-srcset" => srcset_urls(value).for_each(|url| each(normal(document, url))),
-                _ => each(normal(document, value)),
+    // `href` and `xlink:href` may both be there, in either order.
+    values.sort_unstable();
+    for (rank, value) in values.into_iter().filter(|_| element.name() != "base") {
+        match ATTRIBUTES[rank] {
+            "data" if element.name() != "object" => {}
+            "style" => {
+                let urls = value.split("url(").skip(1).map(|rest| rest.split(')').next().unwrap_or(rest));
+                urls.for_each(|url| each(normal(document, url.trim_matches([' ', '"', '\'']))));
             }
+            "srcset" | "data-srcset" => srcset_urls(value).for_each(|url| each(normal(document, url))),
+            _ => each(normal(document, value)),
         }
     }
 }
@@ -75,7 +72,8 @@ pub(super) fn of(document: &Document, element: Node<'_>, mut each: impl FnMut(St
 pub(crate) fn normal(document: &Document, written: &str) -> String {
     let written = nfc(written);
     let Some(url) = document.resolve_as_utf8(&written) else { return fold(&written) };
-    let (before_query, query) = url.as_str().split_once('?').unwrap_or((url.as_str(), ""));
+    let query = url.query().unwrap_or_default();
+    let before_query = &url[..url::Position::AfterPath];
     let mut target = String::with_capacity(url.as_str().len() + written.len());
     match before_query.contains(';').then(|| before_query.to_ascii_lowercase().find(";jsessionid=")).flatten() {
         Some(at) => target
