@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 
 use fingerpost_document::{MAX_DECODED, decode_content};
-use fingerpost_model::{Capture, CrawlId, CrawlStart, JobKind, Outcome, Place, Target, Work, index_key};
+use fingerpost_model::{Capture, CrawlId, CrawlStart, Harvested, JobKind, Outcome, Place, Target, Work, index_key};
 use fingerpost_warc_writer::http::{Head, Payload};
 use jiff::Timestamp;
 use url::Url;
@@ -38,6 +38,8 @@ pub struct CrawlInfo {
     pub started: Timestamp,
     /// When and how its latest run ended. `None` while it runs, or if it was killed.
     pub ended: Option<(Timestamp, Outcome)>,
+    /// For a harvest, what had come of each source when a run last ended.
+    pub sources: Vec<Harvested>,
     latest_start: Place,
 }
 
@@ -77,12 +79,15 @@ impl Archive {
                         retry,
                         started: time,
                         ended: None,
+                        sources: Vec::new(),
                         latest_start: place,
                     });
                 }
-                (CrawlEvent::End(outcome), known) => {
-                    known.into_iter().for_each(|known| known.ended = Some((time, outcome)))
+                (CrawlEvent::End(outcome), Some(known)) => known.ended = Some((time, outcome)),
+                (CrawlEvent::Harvested(outcome, sources), Some(known)) => {
+                    (known.ended, known.sources) = (Some((time, outcome)), sources)
                 }
+                (_, None) => {}
             }
         }
         Ok(crawls)

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use fingerpost_document::{Difference, HashRule, Noise, Version, compare, differing_hashes};
 use fingerpost_model::{
-    Capture, CrawlId, Digest, FoundBy, Hop, ReasonCode, Role, Stamp, Standing, Wall, without_session,
+    Capture, CrawlId, Digest, FoundBy, Hop, ReasonCode, Role, Stamp, Standing, Target, Wall, without_session,
 };
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -145,7 +145,10 @@ impl Archive {
         let works = self.works_by_url(&ids, newest)?;
         let row = move |history: Vec<Entry>| -> Result<Option<Comparison>> {
             let is_ours = |entry: &Entry| {
-                ids.contains(&entry.crawl) && entry.fetch.request.route.path.purpose() != Some(Hop::Prerequisite)
+                let request = &entry.fetch.request;
+                ids.contains(&entry.crawl)
+                    && request.route.path.purpose() != Some(Hop::Prerequisite)
+                    && !request.target.is_for(Target::LIST)
             };
             // A second look that failed does not undo the first.
             let Some(after) = history

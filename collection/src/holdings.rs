@@ -58,6 +58,11 @@ fn is_doi(id: &str) -> bool {
     id.starts_with("doi:")
 }
 
+/// The repository that an OAI identifier belongs to.
+fn repository(id: &str) -> Option<&str> {
+    id.strip_prefix("oai:")?.split(':').next()
+}
+
 impl Archive {
     /// Every work that the crawls in `crawls` tried, in the order of their identifiers.
     /// `same_title` keeps apart works that only share a parent's identifier, as chapters may.
@@ -91,13 +96,18 @@ impl Archive {
                     .chain(entry.landing_page.as_ref().map(Url::as_str))
                     .map(without_scheme)
             };
+            // Two records of one repository are two works, though they may give one DOI or page.
+            let is_a_sibling = |other: &usize| {
+                repository(&entry.id).is_some_and(|own| repository(&names[*other].newest.id) == Some(own))
+            };
             let agrees = |row: &usize| {
-                names[rows[*row][0]]
-                    .newest
-                    .title
-                    .as_deref()
-                    .zip(entry.title.as_deref())
-                    .is_none_or(|(one, other)| same_title(one, other))
+                !rows[*row].iter().any(is_a_sibling)
+                    && names[rows[*row][0]]
+                        .newest
+                        .title
+                        .as_deref()
+                        .zip(entry.title.as_deref())
+                        .is_none_or(|(one, other)| same_title(one, other))
             };
             let row = keys()
                 .filter_map(|key| row_of.get(key).copied())
@@ -108,13 +118,30 @@ impl Archive {
             rows[row].push(position);
             keys().for_each(|key| _ = row_of.entry(key).or_insert(row));
         }
-        Ok(rows
-            .into_iter()
-            .map(move |row| self.holding(&row.iter().map(|position| &names[*position]).collect::<Vec<_>>())))
+        // A record's work goes by its DOI, if it has just one and no other row has that.
+        let mut claims = HashMap::<String, usize>::new();
+        let dois = |row: &[usize]| {
+            let all = row
+                .iter()
+                .flat_map(|position| names[*position].newest.aliases.iter().chain([&names[*position].newest.id]));
+            all.filter(|name| is_doi(name)).cloned().collect::<HashSet<_>>()
+        };
+        if names.iter().any(|latest| repository(&latest.newest.id).is_some()) {
+            rows.iter().flat_map(|row| dois(row)).for_each(|doi| *claims.entry(doi).or_default() += 1);
+        }
+        let own_doi = |row: &[usize]| {
+            let mut dois = dois(row).into_iter();
+            let is_a_record = row.iter().any(|position| repository(&names[*position].newest.id).is_some());
+            dois.next().filter(|doi| is_a_record && dois.next().is_none() && claims.get(doi) == Some(&1))
+        };
+        let rows: Vec<_> = rows.into_iter().map(|row| (own_doi(&row), row)).collect();
+        Ok(rows.into_iter().map(move |(doi, row)| {
+            self.holding(&row.iter().map(|position| &names[*position]).collect::<Vec<_>>(), doi)
+        }))
     }
 
-    /// `names` is not empty, and its first names the row.
-    fn holding(&self, names: &[&Latest]) -> Result<Holding> {
+    /// `names` is not empty, and its first names the row unless `id` does.
+    fn holding(&self, names: &[&Latest], id: Option<String>) -> Result<Holding> {
         let best =
             names.iter().min_by_key(|latest| (latest.newest.verdict, latest.complete.is_none())).unwrap_or(&names[0]);
         let shown = |entry: &WorkEntry, work| Holding {
@@ -156,7 +183,7 @@ impl Archive {
         let work = &mut holding.work;
         work.aliases
             .extend(names.iter().flat_map(|latest| latest.newest.aliases.iter().chain([&latest.newest.id])).cloned());
-        work.id.clone_from(&names[0].newest.id);
+        work.id = id.unwrap_or_else(|| names[0].newest.id.clone());
         work.aliases.sort();
         work.aliases.dedup();
         work.aliases.retain(|alias| *alias != work.id);

@@ -248,7 +248,12 @@ impl Custody {
                 format!("{orphans} revisits in {name} are not indexed, since their originals are not in the collection")
             }));
         }
-        writer.append_note(Note::CrawlEnd(CrawlEnd { crawl, time: Timestamp::now(), outcome: Outcome::Finished }))?;
+        writer.append_note(Note::CrawlEnd(CrawlEnd {
+            crawl,
+            time: Timestamp::now(),
+            outcome: Outcome::Finished,
+            sources: Vec::new(),
+        }))?;
         writer.close().map(drop)
     }
 }

@@ -15,6 +15,7 @@ mod holdings;
 mod import;
 mod jobs;
 mod ledger;
+mod listed;
 mod note;
 mod scan;
 mod verify;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, error::ErrorKind};
 
 use crate::{
-    commands::{cat, changes, crawl, diff, hash, ls, maintain, pointer, recrawl, status, why, works},
+    commands::{cat, changes, crawl, diff, harvest, hash, ls, maintain, pointer, recrawl, status, why, works},
     output::Format,
     settings::Name,
 };
@@ -39,6 +39,8 @@ pub enum Command {
     Ingest(Box<crawl::Start>),
     /// Capture sites, from seed URLs
     Capture(Box<crawl::Start>),
+    /// Preserve every work that a repository or a journal lists
+    Harvest(Box<harvest::Harvest>),
     /// Finish what is unfinished; takes new limits, delays and exclusions
     Resume(Box<crawl::Resume>),
     /// Run every job again, storing only what changed

@@ -5,6 +5,7 @@ pub mod changes;
 pub mod crawl;
 mod demo;
 pub mod diff;
+pub mod harvest;
 pub mod hash;
 pub mod ls;
 pub mod maintain;
@@ -40,6 +41,7 @@ pub fn run(cli: Cli) -> Result<Exit> {
         Command::Demo { output } => return demo::run(output, manner),
         Command::Ingest(start) => return start.run(JobKind::Ingest, manner),
         Command::Capture(start) => return start.run(JobKind::Capture, manner),
+        Command::Harvest(harvest) => return harvest.run(manner),
         Command::Resume(resume) => return resume.run(manner),
         Command::Recrawl(recrawl) => return recrawl.run(manner),
         Command::Verify(verify) => return verify.run(format),

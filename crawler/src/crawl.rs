@@ -10,6 +10,7 @@ mod coherence;
 mod conditional;
 mod engine;
 mod gate;
+mod harvest;
 mod log;
 mod pipeline;
 mod progress;
@@ -122,9 +123,10 @@ fn attempt(
     let mut state = State::recover(state_folder, plan, archive.clone())?;
 
     let mut writer = ArchiveWriter::new(custody, recorder.clone(), options.writer(&plan.crawl, &plan.job))?;
-    writer.append_note(plan.start_record()?)?;
+    let (start, place) = writer.append_note(plan.start_record()?)?;
     let started = writer.sync()?;
     state.seed(plan)?;
+    state.absorb(start, &place)?;
     state.commit(started)?;
 
     // Fetching is the lesser part of the work, and idle threads of its own would only wake each other.

@@ -92,6 +92,16 @@ impl Options {
         value(&self.resolver).unwrap_or_else(|| "https://doi.org/".parse().expect("this is a URL"))
     }
 
+    pub fn services(&self) -> fingerpost_harvest::Services {
+        let crossref =
+            value(&self.crossref).unwrap_or_else(|| "https://api.crossref.org/".parse().expect("this is a URL"));
+        let mailto = value(&self.contact).map(|contact| contact.trim_start_matches("mailto:").to_owned());
+        fingerpost_harvest::Services {
+            crossref,
+            mailto: mailto.filter(|address| address.contains('@') && !address.contains(':')),
+        }
+    }
+
     pub fn connections(&self) -> usize {
         self.connections.map_or(256, |count| count.get().into())
     }
@@ -161,6 +171,7 @@ impl Options {
         Ok(fingerpost_discovery::Options {
             agent: self.user_agent().split(['/', ' ']).next().unwrap_or_default().to_owned(),
             works: self.looks_for_works(kind),
+            lists: kind == JobKind::Harvest,
             work_rules: self.rules.clone(),
             hash_rules: self.hash_rules()?,
             forms: self.forms == Some(true),
@@ -197,8 +208,12 @@ impl Options {
             max_rate: limit(value(&self.max_rate)),
             max_bandwidth: limit(value(&self.max_bandwidth)),
         };
-        let hosts =
-            named.iter().cloned().chain(value(&self.resolver)).filter_map(|url| Some(url.host_str()?.to_owned()));
+        let hosts = named
+            .iter()
+            .cloned()
+            .chain(value(&self.resolver))
+            .chain(value(&self.crossref))
+            .filter_map(|url| Some(url.host_str()?.to_owned()));
         Ok(Settings {
             user_agent: self.user_agent(),
             credentials: Credentials::load(&self.header, self.netrc.as_deref(), named)?,

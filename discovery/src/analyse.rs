@@ -6,10 +6,10 @@ use fingerpost_document::{
     Document, HashRule, MAX_DECODED, SNIFF_LENGTH, Unreadable, css_references, decode_content, decode_text,
     ends_like_pdf, read_payload, sniff,
 };
-use fingerpost_model::{Analysis, Findings, FoundBy, Hop, Kind};
+use fingerpost_model::{Analysis, Findings, FoundBy, Hop, Kind, Listing};
 use url::Url;
 
-use crate::{WorkRule, fixity::Measure, gist, head, links::Links, signposting, site, walls, work};
+use crate::{WorkRule, fixity::Measure, gist, head, links::Links, listing, signposting, site, walls, work};
 
 /// A coded payload is read to its end only while it stays under this; so a bomb costs little.
 const MAX_EXPANDED: u64 = 1 << 30;
@@ -21,6 +21,8 @@ pub struct Options {
     pub agent: String,
     /// Look for evidence about a scholarly work.
     pub works: bool,
+    /// Read the lists of works that are asked for as manifests, and measure pages too, as those lists may do.
+    pub lists: bool,
     /// The operator's rules for finding the parts of a work.
     pub work_rules: Vec<WorkRule>,
     /// The operator's further hashes.
@@ -89,10 +91,12 @@ impl Analyser<'_> {
         let mut bytes = Vec::new();
         (&mut decoded).take(SNIFF_LENGTH as u64).read_to_end(&mut bytes)?;
         self.analysis.kind = sniff(&bytes, message.media_type, url.path());
-        let is_text = !matches!(
-            self.analysis.kind,
-            Kind::Pdf | Kind::Epub | Kind::Package | Kind::Gzip | Kind::Image | Kind::Binary
-        );
+        let is_list = self.options.lists && message.purpose == Some(Hop::Manifest);
+        let is_text = is_list && self.analysis.kind == Kind::Binary
+            || !matches!(
+                self.analysis.kind,
+                Kind::Pdf | Kind::Epub | Kind::Package | Kind::Gzip | Kind::Image | Kind::Binary
+            );
         let is_packed_sitemap = self.analysis.kind == Kind::Gzip && message.purpose == Some(Hop::Manifest);
         if is_text || is_packed_sitemap {
             let read = (&mut decoded).take(MAX_DECODED).read_to_end(&mut bytes);
@@ -106,9 +110,9 @@ impl Analyser<'_> {
             }
             read?;
         }
-        let mut measure =
-            (self.options.works && message.purpose != Some(Hop::Embed) && self.analysis.kind != Kind::Html)
-                .then(Measure::default);
+        let may_be_declared = !matches!(message.purpose, Some(Hop::Embed | Hop::Manifest))
+            && (self.analysis.kind != Kind::Html || self.options.lists);
+        let mut measure = (self.options.works && may_be_declared).then(Measure::default);
         if measure.is_some() || self.analysis.kind == Kind::Pdf {
             let limit = if codings.is_empty() { u64::MAX } else { MAX_EXPANDED };
             let is_zip = fingerpost_document::starts_like_zip(&bytes);
@@ -141,6 +145,9 @@ impl Analyser<'_> {
         let (message, url, options) = (self.message, self.message.url, self.options);
         let content_type = message.fields("content-type").last();
         let text = || decode_text(bytes, content_type);
+        if options.lists && message.purpose == Some(Hop::Manifest) {
+            return self.list(bytes, content_type);
+        }
         let opening = String::from_utf8_lossy(&bytes[..bytes.len().min(SNIFF_LENGTH)]);
         if signposting::text_linkset(opening.trim_start_matches('\u{feff}')).is_some() {
             return self.linkset(signposting::text_linkset(&text()));
@@ -164,6 +171,25 @@ impl Analyser<'_> {
             Kind::Text if message.purpose == Some(Hop::Manifest) => site::text_sitemap(&text(), &mut self.links),
             _ => {}
         }
+    }
+
+    fn list(&mut self, bytes: &[u8], content_type: Option<&str>) {
+        let (url, text) = (self.message.url, decode_text(bytes, content_type));
+        let mut listing = listing::read(&text, url).unwrap_or_else(|| match self.analysis.kind {
+            Kind::Html => {
+                let document = Document::html(bytes, content_type, Some(url));
+                self.html(&document);
+                Listing { lists: listing::advertised(&document), ..Listing::default() }
+            }
+            _ => {
+                site::robots_sitemaps(&text, url, &mut self.links);
+                Listing::default()
+            }
+        });
+        // A list that is kept as a file, or in a cache, may be older than its reply.
+        let date = |field| Some(jiff::fmt::rfc2822::parse(self.message.field(field)?).ok()?.timestamp());
+        listing.time = listing.time.or([date("last-modified"), date("date")].into_iter().flatten().min());
+        self.analysis.listing = Some(listing.into());
     }
 
     fn keep_stamp(&mut self, stamp: Result<fingerpost_model::Stamp, Unreadable>) {

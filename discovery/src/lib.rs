@@ -8,6 +8,7 @@ mod fixity;
 mod gist;
 mod head;
 mod links;
+mod listing;
 mod signposting;
 mod site;
 mod walls;

@@ -18,6 +18,7 @@ use foldhash::HashSet;
 use serde_json::Value;
 use url::Url;
 
+pub(crate) use self::citation::in_csl as csl_citation;
 pub use self::rules::{RuleError, WorkRule};
 use self::{identity::Identity, zones::Zones};
 use crate::{Options, walls};

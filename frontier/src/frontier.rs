@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// The most seen targets indexed in memory, at about 15 bytes each. Past it, idle hosts' indexes are dropped.
-const MAX_LOADED: usize = 12_000_000;
+const MAX_LOADED: usize = 8_000_000;
 
 /// The right to one connection to a host. It must come back through [`Frontier::release`].
 #[derive(Debug)]
@@ -104,7 +104,10 @@ impl Frontier {
     }
 
     fn id(&mut self, url: &Url) -> u32 {
-        let name = host_key(url);
+        self.id_of(host_key(url))
+    }
+
+    fn id_of(&mut self, name: &str) -> u32 {
         self.ids.get(name).copied().unwrap_or_else(|| {
             let id = self.add(Host { name: name.to_owned(), ..Host::default() }.into());
             self.change(id);
@@ -147,6 +150,18 @@ impl Frontier {
     pub fn knows(&mut self, url: &Url) -> bool {
         let id = self.ids.get(host_key(url)).copied();
         id.is_some_and(|id| matches!(self.mark(id, &fingerprint_of(&without_session(url))), Ok(Some(_))))
+    }
+
+    /// Whether `name`, which need be no URL, has been remembered. With `is_added`, it is from now on.
+    pub fn remember(&mut self, name: &str, is_added: bool) -> Result<bool, StoreError> {
+        let name = fingerprint_of(name);
+        // The names are spread over hosts that no URL can have, so that they leave memory as other hosts do.
+        let id = self.id_of(&format!("/{}", name[0] % 16));
+        let was_known = self.mark(id, &name)?.is_some();
+        if is_added && !was_known {
+            self.change(id).seen.set(name, Mark::new(0, true));
+        }
+        Ok(was_known)
     }
 
     /// Queues `task`, unless its target is known already. Returns whether it did.

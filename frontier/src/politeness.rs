@@ -29,6 +29,8 @@ pub enum Contact {
     None,
     /// It was, for this long.
     Made(Duration),
+    /// It was, and it asks for this long between requests.
+    Paced(Duration, Duration),
     /// It said 429 or 503, perhaps with `Retry-After`.
     Overloaded(Duration, Option<Duration>),
 }
@@ -41,6 +43,9 @@ impl Politeness {
             Contact::Made(took) => {
                 *slowed = Some(*slowed / 2).filter(|half| *half >= Duration::from_millis(10)).unwrap_or_default();
                 (took, None)
+            }
+            Contact::Paced(took, gap) => {
+                return self.rest(Contact::Made(took), slowed).max(Some(gap.min(MAX_SLOWDOWN)));
             }
             Contact::Overloaded(took, asked) => {
                 *slowed = (*slowed * 2).max(self.slowdown).min(MAX_SLOWDOWN);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 use url::Url;
 
-use crate::{Digest, Findings, FoundBy, Hop, Page, Reason, Request, Signpost, Stamp, Wall, is_default};
+use crate::{Digest, Findings, FoundBy, Hop, Listing, Page, Reason, Request, Signpost, Stamp, Wall, is_default};
 
 /// One attempt at one URL, and what its response holds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,6 +54,11 @@ impl Capture {
     /// What the payload shows of a work.
     pub fn page(&self) -> Option<&Page> {
         self.payload.as_ref()?.page.as_deref()
+    }
+
+    /// The works that the payload lists.
+    pub fn listing(&self) -> Option<&Listing> {
+        self.payload.as_ref()?.listing.as_deref()
     }
 
     /// The wall that the payload is.
@@ -207,6 +212,9 @@ pub struct Analysis {
     /// What it shows of a work. Only crawls that look for works fill this in.
     #[serde(skip_serializing_if = "is_default")]
     pub page: Option<Box<Page>>,
+    /// The works that it lists. Only harvests fill this in.
+    #[serde(skip_serializing_if = "is_default")]
+    pub listing: Option<Box<Listing>>,
     /// Its size and checksums once decoded. Only crawls that look for works fill this in.
     #[serde(skip_serializing_if = "is_default")]
     pub fixity: Option<Fixity>,

@@ -52,6 +52,8 @@ pub enum JobKind {
     Ingest,
     /// Sites, by scope.
     Capture,
+    /// Works, by the lists that name them.
+    Harvest,
     /// Files that another tool wrote.
     Import,
 }
@@ -91,6 +93,8 @@ pub enum Outcome {
     Interrupted,
     /// It stopped before the disk filled.
     LowDisk,
+    /// A harvest could not read a list to its end. All the works that it did learn of have their verdicts.
+    BrokenOff,
 }
 
 /// The record that closes each run of a crawl, unless the process was killed.
@@ -102,6 +106,9 @@ pub struct CrawlEnd {
     pub time: Timestamp,
     /// How it ended.
     pub outcome: Outcome,
+    /// For a harvest, what came of each source.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<crate::Harvested>,
 }
 
 /// A place in the archive. The files of one crawl sort in the order in which they were written.

@@ -101,6 +101,8 @@ pub enum FoundBy {
     EarlierCrawl,
     /// It came in a file from another tool.
     Import,
+    /// A record in a harvested list.
+    Record,
 }
 
 /// URLs that one response points to in one way.

@@ -74,6 +74,12 @@ pub enum ReasonCode {
     SeedMoved,
     /// No crawl has come to it yet.
     NotTried,
+    /// The list that named it says that it has been taken away.
+    Withdrawn,
+    /// No list of works was found.
+    NoList,
+    /// A list, or an entry in it, cannot be read, or the server refuses the request for it.
+    BadList,
 }
 
 impl From<ReasonCode> for String {

@@ -30,6 +30,16 @@ impl Target {
     /// The occasion of a URL in which what looks like a session id is known to name a page.
     pub const DISTINCT: &'static str = "no session id";
 
+    /// What the occasion of each page of a harvested list starts with.
+    pub const LIST: &'static str = "list ";
+    /// The same, for the pages of a service that is made for harvesters, and to which robots.txt does not speak.
+    pub const SERVICE: &'static str = "list service ";
+
+    /// Whether its occasion starts with `start`.
+    pub fn is_for(&self, start: &str) -> bool {
+        self.occasion.as_ref().is_some_and(|occasion| occasion.starts_with(start))
+    }
+
     /// The URL as it is the same from one crawl to the next: without session ids.
     pub fn lasting_url(&self) -> Cow<'_, str> {
         if self.occasion.as_deref() == Some(Self::DISTINCT) {

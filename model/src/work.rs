@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString};
 use url::Url;
 
-use crate::{Citation, Digest, FoundBy, Reason, Signpost};
+use crate::{Citation, Digest, FoundBy, Listed, Period, Reason, Signpost};
 
 /// What is known of a work before its first fetch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +29,10 @@ pub struct WorkSeed {
     pub known_landing_page: Option<Url>,
     /// Its title in that crawl.
     pub known_title: Option<String>,
+    /// The record that named it, in a harvest.
+    pub record: Option<Box<Listed>>,
+    /// It is wanted only if it was published then.
+    pub published: Option<Period>,
 }
 
 /// How much of a work is held, most first.
@@ -132,6 +136,9 @@ pub struct Work {
     pub full_text: Option<Url>,
     /// Everything that was fetched for it.
     pub resources: Vec<Resource>,
+    /// The record that named it, in a harvest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record: Option<Box<Listed>>,
 }
 
 impl Work {
@@ -151,6 +158,7 @@ impl Work {
             types: Vec::new(),
             full_text: None,
             resources: Vec::new(),
+            record: None,
         }
     }
 }

@@ -140,6 +140,10 @@ impl Bench {
         run(&mut self.crawler("ingest", args))
     }
 
+    pub fn harvest(&self, args: &[&str]) -> Done {
+        run(&mut self.crawler("harvest", args))
+    }
+
     /// A command, such as `ls` or `pointer make`, on the collection.
     pub fn ask(&self, verb: &str, args: &[&str]) -> Done {
         run(fingerpost().args(verb.split(' ')).arg(&self.dir).args(args))

@@ -3,12 +3,14 @@
 
 mod bench;
 mod nginx;
+mod oai;
 mod replies;
 mod soak;
 mod web;
 
 pub use bench::{Bench, Done, Record, Usage, fingerpost, is_chosen, measure, run, size_of_folder};
 pub use nginx::{DOCS, Nginx, OFF_LOOPBACK, free_port, wait_for};
+pub use oai::{argument, oai, oai_error, oai_page, oai_record, oai_repository};
 pub use replies::*;
 pub use soak::{TREE, plant_tree, soak};
 pub use web::{Answer, Hit, Web};

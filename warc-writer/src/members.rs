@@ -105,9 +105,12 @@ fn gzip_stream(head: &[u8], block: &Spool, deflate: bool) -> io::Result<Spool> {
 }
 
 fn shrinks(block: &Spool) -> io::Result<bool> {
-    let mut samples = Vec::new();
+    let (mut sample, mut before, mut after) = (Vec::new(), 0, 0);
+    // Each by itself, since what repeats only from one sample to another is too far apart for deflate.
     for fifth in 1..5 {
-        block.read_from(block.len() / 5 * fifth).take(SAMPLE).read_to_end(&mut samples)?;
+        sample.clear();
+        before += block.read_from(block.len() / 5 * fifth).take(SAMPLE).read_to_end(&mut sample)?;
+        after += gzip(&sample)?.len();
     }
-    Ok(gzip(&samples)?.len() < samples.len() / 100 * 97)
+    Ok(after < before / 100 * 97)
 }

@@ -33,6 +33,8 @@ pub enum Assessment {
     Wants(Vec<Request>),
     /// Nothing more is wanted.
     Concluded(Box<Work>),
+    /// It was not published in the period that its seed asks for.
+    PassedOver,
 }
 
 /// Whether a page met in a site crawl is the landing page of a work: it has Signposting or citation metadata.
@@ -54,15 +56,24 @@ pub fn assess(seed: &WorkSeed, captures: &dyn Captures) -> Assessment {
     let mut walker = Walker::new(seed, captures);
     let work = conclude(&mut walker, seed);
     match work.filter(|_| walker.wanted.is_empty()) {
-        Some(work) => Assessment::Concluded(Box::new(Work { resources: walker.into_resources(), ..work })),
+        Some(work) => {
+            let (resources, record) = (walker.into_resources(), seed.record.clone());
+            Assessment::Concluded(Box::new(Work { resources, record, ..work }))
+        }
+        None if walker.wanted.is_empty() => Assessment::PassedOver,
         None => Assessment::Wants(walker.wanted),
     }
 }
 
 /// While anything is wanted, what this returns is not used; so each part asks for all that it can at once.
+/// `None` with nothing wanted means that the work is passed over.
 fn conclude<'a>(walker: &mut Walker<'a>, seed: &'a WorkSeed) -> Option<Work> {
     let mut work = Work::bare(seed.id.clone(), seed.input.clone(), Verdict::Failed);
     let landing = landing::find(walker, seed, &mut work.reasons)?;
+    let date = landing.as_ref().and_then(|landing| landing.trail.end().page()?.citation.date.as_deref());
+    if seed.published.zip(date).is_some_and(|(period, date)| period.admits(date) == Some(false)) {
+        return None;
+    }
     let is_known = work.reasons.iter().all(|reason| reason.code != ReasonCode::UnknownIdentifier);
     let metadata =
         (is_known && seed.resolved && seed.id.starts_with("doi:")).then(|| own_metadata(walker, seed)).flatten();

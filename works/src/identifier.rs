@@ -86,6 +86,8 @@ impl Identifier {
             citation: Citation::default(),
             known_landing_page: None,
             known_title: None,
+            record: None,
+            published: None,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fingerpost_model::{CrawlId, Fetch, JobKind, Outcome, Place, Verdict};
+use fingerpost_model::{CrawlId, Fetch, Harvested, JobKind, Outcome, Place, Verdict};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -82,8 +82,16 @@ pub(crate) struct CrawlEntry {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum CrawlEvent {
-    Start { job: String, kind: JobKind, recrawl: bool, retry: bool, place: Place },
+    Start {
+        job: String,
+        kind: JobKind,
+        recrawl: bool,
+        retry: bool,
+        place: Place,
+    },
     End(Outcome),
+    /// The end of a run of a harvest.
+    Harvested(Outcome, Vec<Harvested>),
 }
 
 /// The keys that lines sort by. A tab and the time follow each, and then a tab and the entry.

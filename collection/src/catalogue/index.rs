@@ -58,11 +58,13 @@ impl FileIndex {
                 };
                 self.push(keys::crawl(&crawl), time, &CrawlEntry { crawl, time: start.time, event })
             }
-            Note::CrawlEnd(end) => self.push(
-                keys::crawl(&crawl),
-                time,
-                &CrawlEntry { crawl, time: end.time, event: CrawlEvent::End(end.outcome) },
-            ),
+            Note::CrawlEnd(end) => {
+                let event = match end.sources.is_empty() {
+                    true => CrawlEvent::End(end.outcome),
+                    false => CrawlEvent::Harvested(end.outcome, end.sources.clone()),
+                };
+                self.push(keys::crawl(&crawl), time, &CrawlEntry { crawl, time: end.time, event })
+            }
             Note::Work(work) => {
                 let (id, aliases, title) = (work.id.clone(), work.aliases.clone(), work.citation.title.clone());
                 let entry = WorkEntry {

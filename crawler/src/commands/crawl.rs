@@ -8,13 +8,14 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
 use fingerpost_collection::{Archive, Collection, CrawlInfo, Custody, Job};
+use fingerpost_harvest::{Purpose, Source};
 use fingerpost_model::{CrawlId, JobKind, Verdict};
 use fingerpost_scope::SeedLine;
 use fingerpost_works::{Identifier, same_title};
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    Manner,
+    Manner, harvest,
     reading::chosen_jobs,
     seeds::{ListCopy, Seeds, read_input},
 };
@@ -148,9 +149,28 @@ impl Operator {
             }
         }
         let summary = crawl::run(&self.custody, plan, &self.stop, self.manner.is_quiet)?;
-        let mut out = Out::new(self.manner.format);
+        let (collection, format) = (self.custody.collection(), self.manner.format);
+        let printed = match harvest::purpose_of(plan) {
+            Purpose::Ingest if format == Format::Json => Out::new(format).json(&summary).map_err(Into::into),
+            Purpose::Ingest => write!(Out::new(format), "{summary}").map_err(Into::into),
+            Purpose::List => {
+                let printed = harvest::print_records(&self.archive()?, plan, format);
+                let _ =
+                    (!self.manner.is_quiet || summary.needs_attention).then(|| write!(std::io::stderr(), "{summary}"));
+                printed
+            }
+            Purpose::Describe => {
+                let problem = summary.sources.iter().flat_map(|source| &source.problems).next();
+                harvest::print_description(collection, plan, format).and_then(|()| match problem {
+                    Some(problem) => {
+                        bail!("{}: {}", problem.url.as_ref().map_or("", url::Url::as_str), problem.message)
+                    }
+                    None => Ok(()),
+                })
+            }
+        };
         // The summary is in the collection too, and a closed pipe must not hide how the crawl ended.
-        let _ = if self.manner.format == Format::Json { out.json(&summary) } else { write!(out, "{summary}") };
+        printed.or_else(|error| if error.is::<std::io::Error>() { Ok(()) } else { Err(error) })?;
         Ok(summary)
     }
 }
@@ -169,6 +189,12 @@ pub fn dry_run(kind: JobKind, seeds: &[String], options: &Options, format: Forma
             (JobKind::Ingest, _, Ok(identifier)) => {
                 (identifier.to_string(), identifier.to_seed(seed, 0, &options.resolver()).start)
             }
+            (JobKind::Harvest, ..) => match seed.parse::<Source>() {
+                Ok(source) => {
+                    (source.to_string(), source.url().cloned().unwrap_or_else(|| options.services().crossref))
+                }
+                Err(_) => continue,
+            },
             _ => continue,
         };
         if !out.record(&serde_json::json!({"seed": name, "input": seed, "url": url}), &[])? {
@@ -298,7 +324,11 @@ impl Start {
             _ => {}
         }
         if seeds.starts == 0 {
-            let what = if job.kind == JobKind::Capture { "URL" } else { "DOI or other identifier" };
+            let what = match job.kind {
+                JobKind::Capture => "URL",
+                JobKind::Harvest => "URL or an ISSN",
+                _ => "DOI or other identifier",
+            };
             match (seeds.faults.first(), self.input.first()) {
                 (Some(fault), None) => bail!(Usage(format!("{fault}; correct it and try again"))),
                 (Some(fault), Some(_)) => {
@@ -316,6 +346,10 @@ impl Start {
         seeds.faults.iter().for_each(|fault| tracing::warn!("{fault}"));
         let mut known: std::collections::HashSet<String> = job.seeds.iter().cloned().collect();
         job.seeds.extend(loose.into_iter().filter(|seed| known.insert(seed.clone())));
+        // A source that is ingested need not be listed as well.
+        job.seeds.retain(|seed| {
+            job.kind != JobKind::Harvest || !seed.strip_suffix(" list").is_some_and(|source| known.contains(source))
+        });
         let lists: Vec<PathBuf> =
             copies.iter().map(|copy| copy.list.clone()).filter(|list| !job.lists.contains(list)).collect();
         job.lists.extend(lists);
@@ -396,7 +430,7 @@ impl Resume {
 /// A new crawl of what a job has failed to get. `None` if that is nothing.
 fn retry_plan(operator: &Operator, job: &Job, options: &Options) -> Result<Option<Plan>> {
     let (archive, (mut seeds, _)) = (operator.archive()?, Seeds::of_job(job, operator.custody.collection())?);
-    if job.kind != JobKind::Capture {
+    if job.kind == JobKind::Ingest {
         let crawls =
             archive.crawls()?.into_iter().filter(|crawl| crawl.job == job.name).map(|crawl| crawl.id).collect();
         seeds.lines.clear();

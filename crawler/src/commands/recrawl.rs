@@ -88,7 +88,9 @@ impl Recrawl {
         // The archive remembers the last round, so after any downtime exactly one is overdue.
         let mut crawls = collection.archive()?.crawls()?;
         crawls.retain(|crawl| jobs.iter().any(|job| job.name == crawl.job) && (crawl.recrawl || self.cron.is_some()));
-        let last = crawls.last().filter(|last| matches!(last.ended, Some((_, Outcome::Finished | Outcome::Limited))));
+        let last = crawls
+            .last()
+            .filter(|last| matches!(last.ended, Some((_, Outcome::Finished | Outcome::Limited | Outcome::BrokenOff))));
         let mut due = last.map_or(Ok(Timestamp::now()), |last| self.next_after(last.started))?;
         loop {
             tracing::info!("The next recrawl is at {}.", seconds(due.max(Timestamp::now())));
@@ -150,9 +152,11 @@ impl Recrawl {
         let mut options = job_options(job, collection)?.overlaid(given)?;
         super::crawl::check(&options, job.kind)?;
         let crawls = operator.archive()?.crawls()?;
-        // A recrawl that a budget cut is not taken up again: the next one starts with what it left.
+        // A recrawl that a budget or a broken list cut is not taken up again: the next one starts with what it left.
         let was_stopped = |crawl: &&fingerpost_collection::CrawlInfo| {
-            crawl.job == job.name && crawl.recrawl && !matches!(crawl.ended, Some((_, Outcome::Limited)))
+            crawl.job == job.name
+                && crawl.recrawl
+                && !matches!(crawl.ended, Some((_, Outcome::Limited | Outcome::BrokenOff)))
         };
         if let Some(crawl) = unfinished(&crawls).find(was_stopped) {
             tracing::info!("Resuming recrawl {}, which is not finished.", crawl.id);

@@ -8,6 +8,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use fingerpost_collection::{Collection, Job, publish};
+use fingerpost_harvest::Source;
 use fingerpost_model::{JobKind, pattern};
 use fingerpost_scope::SeedLine;
 use fingerpost_works::{Identifier, read_list};
@@ -58,6 +59,7 @@ impl Seeds {
                     SeedLine::Reject(prefix) => (format!("-{prefix}"), None, false),
                 })
             }
+            JobKind::Harvest => written.parse().map(|source: Source| (source.to_string(), source.url().cloned(), true)),
             _ => written.parse().map_err(|error: fingerpost_works::NotAnIdentifier| error.to_string()).map(
                 |identifier| match identifier {
                     Identifier::Url(url) => (url.to_string(), Some(url), true),
@@ -71,6 +73,8 @@ impl Seeds {
             })
             .ok()?;
         self.named.extend(url.filter(|url| self.seen.insert(format!("host {}", &url[..url::Position::BeforePath]))));
+        // A harvest knows a source again by its line.
+        let written = if self.kind == JobKind::Harvest { &name } else { written };
         if self.seen.insert(without_login(&name)) {
             self.starts += usize::from(is_start);
             self.lines.push(without_login(written));
@@ -81,21 +85,30 @@ impl Seeds {
     /// Adds the seeds in the text of a list. Returns them as they may be saved.
     pub fn add_list(&mut self, text: &str, name: &Path) -> Vec<String> {
         let name = if name == "-" { "standard input".into() } else { name.to_string_lossy() };
-        let entries: Vec<(usize, String)> =
-            match self.kind {
-                JobKind::Capture => (1..)
-                    .zip(text.lines())
-                    .filter_map(|(number, line)| Some((number, SeedLine::strip(line)?.to_owned())))
-                    .collect(),
-                _ => {
-                    let (absent, given): (Vec<_>, Vec<_>) =
-                        read_list(text).into_iter().partition(|entry| entry.input.is_empty());
-                    self.faults.extend(absent.into_iter().filter_map(|entry| {
+        let entries: Vec<(usize, String)> = match self.kind {
+            JobKind::Capture => (1..)
+                .zip(text.lines())
+                .filter_map(|(number, line)| Some((number, SeedLine::strip(line)?.to_owned())))
+                .collect(),
+            JobKind::Harvest => {
+                let lines = (1..).zip(text.lines().map(|line| line.trim().trim_matches(['"', ',', ';']).to_owned()));
+                lines
+                    .filter(|(_, line)| {
+                        !line.is_empty() && !line.starts_with('#') && !line.eq_ignore_ascii_case("issn")
+                    })
+                    .collect()
+            }
+            _ => {
+                let (absent, given): (Vec<_>, Vec<_>) =
+                    read_list(text).into_iter().partition(|entry| entry.input.is_empty());
+                self.faults.extend(
+                    absent.into_iter().filter_map(|entry| {
                         Some(format!("line {} of {name}: {}", entry.line, entry.identifier.err()?))
-                    }));
-                    given.into_iter().map(|entry| (entry.line, entry.input)).collect()
-                }
-            };
+                    }),
+                );
+                given.into_iter().map(|entry| (entry.line, entry.input)).collect()
+            }
+        };
         entries.iter().filter_map(|(number, seed)| self.add(seed, || format!("line {number} of {name}: "))).collect()
     }
 

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use fingerpost_collection::Holding;
+use fingerpost_collection::{Archive, Holding};
 use fingerpost_model::{JobKind, Reason, ReasonCode, Verdict, Work};
 use fingerpost_works::{Identifier, same_title};
 use strum::IntoEnumIterator;
@@ -102,7 +102,9 @@ impl Works {
             take(Work { reasons: vec![reason], ..Work::bare(id, input, Verdict::Missing) }.into())?;
         }
         self.show_totals(&groups, &mut out)?;
-        Ok(out.flush()?)
+        out.flush()?;
+        Archive::caveats(&shelf.crawls).iter().for_each(|caveat| tracing::warn!("{caveat}"));
+        Ok(())
     }
 
     /// The works that should have a row even if they have no verdict, each with its input and what to say of it.
@@ -155,7 +157,9 @@ impl Works {
             out.csv_heading(&columns)?;
         }
         if groups.is_empty() {
-            tracing::info!("This collection has no works. `fingerpost ingest` and `capture --works` make them.");
+            tracing::info!(
+                "This collection has no works. `fingerpost ingest`, `harvest` and `capture --works` make them."
+            );
         }
         for (group, verdicts) in groups {
             let total: u64 = verdicts.values().sum();

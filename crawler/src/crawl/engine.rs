@@ -55,7 +55,9 @@ pub(super) enum Event {
 #[derive(Default)]
 pub(super) struct Receipt {
     pub(super) robots: Option<Robots>,
-    pub(super) weight: u64,
+    pub(super) bytes: u64,
+    /// The memory that it is reckoned to take.
+    weight: u64,
     /// Whether it will count towards `--max-urls`.
     is_counted: bool,
     /// A seed's host waits until the seed is absorbed, since a redirect may change the scope.
@@ -87,6 +89,7 @@ pub(super) struct Engine<'a> {
     fetching: usize,
     /// URLs being fetched or written that will count towards `--max-urls`.
     uncounted: u64,
+    uncounted_bytes: u64,
     unwritten: usize,
     unwritten_bytes: u64,
     disk_checked_at: u64,
@@ -119,6 +122,7 @@ impl<'a> Engine<'a> {
             is_last_try: false,
             fetching: 0,
             uncounted: 0,
+            uncounted_bytes: 0,
             unwritten: 0,
             unwritten_bytes: 0,
             disk_checked_at: 0,
@@ -152,6 +156,7 @@ impl<'a> Engine<'a> {
                     crawl: self.plan.crawl.clone(),
                     time: Timestamp::now(),
                     outcome,
+                    sources: self.state.harvest.reports(),
                 })));
                 is_closing = true;
             }
@@ -178,10 +183,10 @@ impl<'a> Engine<'a> {
             if stop.is_asked() {
                 return Ok(Outcome::Interrupted);
             }
-            let taken = self.state.tally.bytes + self.unwritten_bytes;
+            let taken = self.state.tally.bytes + self.uncounted_bytes;
             if now >= tick || taken > self.disk_checked_at + DISK_CHECK_BYTES {
                 self.disk_checked_at = taken;
-                self.lacks_room |= self.would_fill_disk(self.unwritten_bytes);
+                self.lacks_room |= self.would_fill_disk(self.uncounted_bytes);
             }
             if self.lacks_room {
                 return Ok(Outcome::LowDisk);
@@ -197,7 +202,11 @@ impl<'a> Engine<'a> {
             if next.is_none() && self.fetching == 0 && self.unwritten == 0 {
                 if self.is_over_budget() || !self.start_phase()? {
                     let has_more = self.state.frontier.pending() > 0 || self.is_over_budget() && self.start_phase()?;
-                    return Ok(if has_more { Outcome::Limited } else { Outcome::Finished });
+                    return Ok(match self.state.harvest.reports().iter().all(|source| source.coverage.is_complete()) {
+                        _ if has_more => Outcome::Limited,
+                        true => Outcome::Finished,
+                        false => Outcome::BrokenOff,
+                    });
                 }
                 continue;
             }
@@ -226,7 +235,7 @@ impl<'a> Engine<'a> {
     fn is_over_budget(&self) -> bool {
         let (budget, tally) = (self.plan.options.budget(), &self.state.tally);
         budget.urls.is_some_and(|urls| tally.urls + self.uncounted >= urls)
-            || budget.bytes.is_some_and(|bytes| tally.bytes + self.unwritten_bytes >= bytes)
+            || budget.bytes.is_some_and(|bytes| tally.bytes + self.uncounted_bytes >= bytes)
     }
 
     /// Goes on to the next phase that has something to fetch. Returns whether there is one.
@@ -234,7 +243,7 @@ impl<'a> Engine<'a> {
         while let Some(phase) = self.phases.pop_front() {
             let state = &mut self.state;
             let has_work = match phase {
-                Phase::Unlinked => state.past.offer_unlinked(&state.site, &mut state.frontier)?,
+                Phase::Unlinked => state.take_up_the_past(self.plan.kind)?,
                 Phase::LastTries => {
                     self.gate.forgive();
                     self.is_last_try = true;
@@ -251,11 +260,9 @@ impl<'a> Engine<'a> {
 
     /// Starts every fetch that is due. Returns when the next one is, if any is.
     fn dispatch(&mut self, now: Instant) -> Result<Option<Instant>> {
-        if let Some(works) = self.state.works.as_mut().filter(|_| self.unwritten < MAX_UNWRITTEN) {
-            for work in works.advance(&mut self.state.frontier)? {
-                self.unwritten += 1;
-                self.pipeline.note(Note::Work(work.into()));
-            }
+        for work in if self.unwritten < MAX_UNWRITTEN { self.state.advance_works()? } else { Vec::new() } {
+            self.unwritten += 1;
+            self.pipeline.note(Note::Work(work.into()));
         }
         let connections = self.plan.options.connections();
         while self.fetching < connections
@@ -342,7 +349,15 @@ impl<'a> Engine<'a> {
             self.lacks_room = true;
             return;
         }
-        job.receipt.weight = length.min(MAX_WEIGHT);
+        // The links of a page may take several times its size.
+        let is_page = job
+            .exchange
+            .as_ref()
+            .and_then(|exchange| exchange.head.as_ref()?.get("content-type"))
+            .is_some_and(|media_type| media_type.contains("ml"));
+        job.receipt.weight = (length * if is_page { 3 } else { 1 }).min(MAX_WEIGHT);
+        job.receipt.bytes = length;
+        self.uncounted_bytes += length;
         self.unwritten += 1;
         self.unwritten_bytes += job.receipt.weight;
         self.uncounted += u64::from(job.receipt.is_counted);
@@ -415,6 +430,7 @@ impl<'a> Engine<'a> {
     fn appended(&mut self, note: Note, place: &Place, receipt: Receipt) -> Result<()> {
         self.unwritten -= 1;
         self.unwritten_bytes -= receipt.weight;
+        self.uncounted_bytes -= receipt.bytes;
         self.uncounted -= u64::from(receipt.is_counted);
         if let Note::Capture { capture, original, .. } = &note {
             let fetch = &capture.fetch;

@@ -9,7 +9,7 @@ use std::{
 };
 
 use fingerpost_frontier::{Frontier, Task};
-use fingerpost_model::{Fetch, FoundBy, Hop, Reason, ReasonCode, Request};
+use fingerpost_model::{Fetch, FoundBy, Hop, Reason, ReasonCode, Request, Target};
 use fingerpost_scope::Robots;
 use url::{Position, Url};
 
@@ -31,7 +31,7 @@ enum Standing {
         silences: u32,
     },
     Absent {
-        reason: Reason,
+        reason: Box<Reason>,
         until: Instant,
     },
     /// To be asked again, with this many attempts taken as made.
@@ -79,7 +79,8 @@ impl Gate {
 
     pub(super) fn admit(&mut self, task: &Task, frontier: &mut Frontier, now: Instant) -> Passage {
         let (request, url) = (&task.request, task.request.url());
-        let is_exempt = self.policy == RobotsPolicy::IgnoreEmbeds && request.route.path.purpose() == Some(Hop::Embed);
+        let is_exempt = self.policy == RobotsPolicy::IgnoreEmbeds && request.route.path.purpose() == Some(Hop::Embed)
+            || request.target.is_for(Target::SERVICE);
         let retries = match self.origins.get(origin(url)) {
             Some(Standing::Rules { robots, until, .. }) if now < *until => {
                 let message =
@@ -94,7 +95,7 @@ impl Gate {
                 return if is_only_barred {
                     Passage::Open
                 } else {
-                    Passage::HostAbsent(Reason { url: Some(url.clone()), ..reason.clone() })
+                    Passage::HostAbsent(Reason { url: Some(url.clone()), ..(**reason).clone() })
                 };
             }
             None if !self.binds(origin(url)) && !self.wants_sitemaps => return Passage::Open,
@@ -155,7 +156,7 @@ impl Gate {
         }
         let standing = match absence {
             Some((code, message)) => {
-                Standing::Absent { reason: Reason { code, url: None, message }, until: now + ABSENCE_LASTS }
+                Standing::Absent { reason: Reason { code, url: None, message }.into(), until: now + ABSENCE_LASTS }
             }
             None => Standing::Rules { robots, until: now + RULES_LAST, silences: 0 },
         };

@@ -24,7 +24,7 @@ use super::{
 const SYNC_AFTER: Duration = Duration::from_millis(500);
 /// Small captures that wait their turn are written together.
 const MAX_UNFLUSHED: usize = 32;
-const MAX_UNFLUSHED_WEIGHT: u64 = 64 << 10;
+const MAX_UNFLUSHED_BYTES: u64 = 64 << 10;
 const MAX_ROBOTS: u64 = 2 << 20;
 
 /// One attempt, on its way to the archive.
@@ -172,7 +172,7 @@ fn write(
             Err(mpsc::RecvTimeoutError::Disconnected) => return Ok(writer.close()?),
         };
         sync_at.get_or_insert_with(|| Instant::now() + SYNC_AFTER);
-        let is_large = receipt.weight > MAX_UNFLUSHED_WEIGHT;
+        let is_large = receipt.bytes > MAX_UNFLUSHED_BYTES;
         unflushed.push(Event::Appended(Box::new((note, place, receipt))));
         if is_large {
             announce(&mut writer, &mut unflushed, events)?;

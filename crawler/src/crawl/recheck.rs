@@ -6,7 +6,7 @@ use anyhow::Result;
 use fingerpost_collection::{Archive, CrawlInfo, Entry};
 use fingerpost_frontier::{Frontier, Lane};
 use fingerpost_model::{
-    Capture, CrawlId, FoundBy, Hop, Outcome, ReasonCode, Request, Stamp, Standing, Target, Verdict, Work,
+    Capture, CrawlId, FoundBy, Harvested, Hop, Outcome, ReasonCode, Request, Stamp, Standing, Target, Verdict, Work,
 };
 use url::Url;
 
@@ -200,19 +200,48 @@ impl Past {
         before.is_none_or(|before| outline(&before) != outline(capture))
     }
 
+    /// The job's last verdict on the work called `id`.
+    pub(super) fn last_verdict(&self, id: &str) -> Result<Option<Work>> {
+        let entries = if self.crawls.is_empty() { Vec::new() } else { self.archive.verdicts_on(id)? };
+        Ok(entries
+            .iter()
+            .rfind(|entry| self.ids.contains(&entry.crawl))
+            .map(|entry| self.archive.work(entry))
+            .transpose()?)
+    }
+
+    /// In a recrawl or a retry, hands `each` the works whose last verdict in this job is not `complete`.
+    pub(super) fn each_incomplete_work(&self, mut each: impl FnMut(Work) -> Result<()>) -> Result<()> {
+        let entries = self.archive.verdicts().take_while(|_| self.is_recrawl || self.is_retry);
+        let mut entries =
+            entries.filter(|entry| entry.as_ref().map_or(true, |entry| self.ids.contains(&entry.crawl))).peekable();
+        while let Some(entry) = entries.next().transpose()? {
+            let is_last = !entries.peek().is_some_and(|next| next.as_ref().is_ok_and(|next| next.id == entry.id));
+            if is_last && entry.verdict != Verdict::Complete {
+                each(self.archive.work(&entry)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The last harvest of a source that read its list to the end, and gave each of its works a verdict.
+    pub(super) fn last_harvest(&self, source: &str) -> Option<&Harvested> {
+        let ended =
+            self.crawls.iter().filter(|crawl| matches!(crawl.ended, Some((_, Outcome::Finished | Outcome::BrokenOff))));
+        ended
+            .flat_map(|crawl| &crawl.sources)
+            .rfind(|known| known.source == source && known.coverage.is_complete() && known.began.is_some())
+    }
+
+    /// Whether a source has a problem that the harvest before did not have.
+    pub(super) fn is_news_of_source(&self, source: &Harvested) -> bool {
+        let before = self.crawls.iter().flat_map(|crawl| &crawl.sources).rfind(|known| known.source == source.source);
+        !source.problems.is_empty()
+            && before.is_none_or(|before| !self.is_recrawl || before.coverage != source.coverage)
+    }
+
     pub(super) fn is_news_of_work(&self, work: &Work) -> bool {
-        let before = || {
-            self.archive
-                .work(
-                    &self
-                        .archive
-                        .verdicts_on(&work.id)
-                        .ok()?
-                        .into_iter()
-                        .rfind(|entry| self.ids.contains(&entry.crawl))?,
-                )
-                .ok()
-        };
+        let before = || self.last_verdict(&work.id).ok().flatten();
         let is_worse = |before: Work| {
             work.verdict > before.verdict
                 || work.reasons.iter().any(|new| before.reasons.iter().all(|old| old.code != new.code))

@@ -7,6 +7,7 @@ use std::{
 
 use fingerpost_frontier::{Contact, Task};
 use fingerpost_model::{ReasonCode, host_key};
+use fingerpost_warc_writer::http::Head;
 use url::Url;
 
 use crate::{fetch::Fetched, settings::Retries};
@@ -30,8 +31,8 @@ pub(super) enum Sequel {
 
 pub(super) struct RetryPolicy {
     retries: Retries,
-    /// The robots.txt of each host that has answered.
-    answered: HashMap<String, Url>,
+    /// Each host that has answered, and whether by https.
+    answered: HashMap<Box<str>, bool>,
     /// Hosts that had answered and have been unreachable since the last answer from anyone.
     lost: HashSet<String>,
     outage_began: Option<Instant>,
@@ -42,7 +43,10 @@ pub(super) struct RetryPolicy {
 /// What the frontier needs to know of an attempt in order to rest its host.
 pub(super) fn contact(fetched: &Fetched) -> Contact {
     let Some(head) = fetched.head().filter(|head| matches!(head.status(), 429 | 503)) else {
-        return Contact::Made(fetched.took);
+        return fetched
+            .head()
+            .and_then(stated_gap)
+            .map_or(Contact::Made(fetched.took), |gap| Contact::Paced(fetched.took, gap));
     };
     let asked = head.get("retry-after").and_then(|value| match value.parse::<f64>() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
@@ -54,6 +58,13 @@ pub(super) fn contact(fetched: &Fetched) -> Contact {
         }
     });
     Contact::Overloaded(fetched.took, asked)
+}
+
+/// The time between requests that a server's rate-limit fields allow, as Crossref writes them.
+fn stated_gap(head: &Head) -> Option<Duration> {
+    let requests: u32 = head.get("x-rate-limit-limit").or(head.get("x-ratelimit-limit"))?.parse().ok()?;
+    let interval = head.get("x-rate-limit-interval").or(head.get("x-ratelimit-interval"))?;
+    humantime::parse_duration(interval).ok()?.checked_div(requests)
 }
 
 impl RetryPolicy {
@@ -71,11 +82,11 @@ impl RetryPolicy {
             if self.outage_began.take().is_some() {
                 tracing::info!("the network is there");
                 // Those that still do not answer have gone on their own, and are tried no more than any other.
-                self.answered.retain(|host, _| !self.lost.contains(host));
+                self.answered.retain(|host, _| !self.lost.contains(&**host));
             }
             self.lost.clear();
             if !self.answered.contains_key(host) {
-                self.answered.extend(task.request.url().join("/robots.txt").map(|robots| (host.to_owned(), robots)));
+                self.answered.insert(host.into(), task.request.url().scheme() == "https");
             }
         } else if let Some(failure) = fetched
             .failure
@@ -91,8 +102,13 @@ impl RetryPolicy {
                         failure.message
                     );
                     self.outage_began = Some(now);
-                    let others = self.answered.iter().filter(|(host, _)| !self.lost.contains(*host));
-                    self.witnesses = others.take(OUTAGE_HOSTS).map(|(_, robots)| robots.clone()).collect();
+                    let others = self.answered.iter().filter(|(host, _)| !self.lost.contains(&***host));
+                    self.witnesses = others
+                        .take(OUTAGE_HOSTS)
+                        .filter_map(|(host, is_https)| {
+                            format!("http{}://{host}/robots.txt", if *is_https { "s" } else { "" }).parse().ok()
+                        })
+                        .collect();
                 }
             }
             if let Some(lasted) = self.outage_began.map(|began| now - began).filter(|lasted| *lasted < MAX_OUTAGE) {

@@ -7,10 +7,10 @@ use std::{panic::AssertUnwindSafe, path::Path, sync::Arc};
 use anyhow::Result;
 use fingerpost_collection::{Archive, Note};
 use fingerpost_frontier::{Frontier, Lane, StoreError, Task};
-use fingerpost_model::{Capture, Hop, JobKind, Place, Standing};
+use fingerpost_model::{Capture, Hop, JobKind, Place, Standing, Target, Work};
 use serde::{Deserialize, Serialize};
 
-use super::{Plan, recheck::Past, site::Site, tally::Tally, works::Works};
+use super::{Plan, harvest::Harvest, recheck::Past, site::Site, tally::Tally, works::Works};
 
 const CHECKPOINT: &[u8] = b"checkpoint";
 
@@ -22,12 +22,14 @@ struct Checkpoint {
     is_seeded: bool,
     tally: Tally,
     seed_moves: Vec<super::site::SeedRedirect>,
+    walks: Vec<fingerpost_harvest::Walk>,
 }
 
 pub(super) struct State {
     pub(super) frontier: Frontier,
     pub(super) site: Site,
     pub(super) works: Option<Works>,
+    pub(super) harvest: Harvest,
     pub(super) tally: Tally,
     pub(super) past: Past,
     is_seeded: bool,
@@ -53,8 +55,16 @@ impl State {
         saved.seed_moves.into_iter().for_each(|redirect| _ = site.follow_seed(redirect));
         let works = options.looks_for_works(plan.kind).then(|| Works::new(archive.clone(), options.resolver()));
         let past = Past::new(archive.clone(), plan)?;
-        let mut state =
-            Self { frontier, site, works, tally: saved.tally, past, is_seeded: saved.is_seeded, place: saved.place };
+        let mut state = Self {
+            frontier,
+            site,
+            works,
+            harvest: Harvest::new(plan, saved.walks),
+            tally: saved.tally,
+            past,
+            is_seeded: saved.is_seeded,
+            place: saved.place,
+        };
         // Seeding commits as it goes, so it waits for a start record; a replay implies that there is one.
         let from = state.place.clone();
         let reached = archive.replay(&plan.crawl, from.as_ref(), |note, place| -> Result<()> {
@@ -72,6 +82,7 @@ impl State {
                 (Some(works), JobKind::Ingest) => {
                     self.tally.works_known = works.add_identifiers(&plan.seeds, &mut self.frontier)?
                 }
+                (_, JobKind::Harvest) => self.harvest.seed(plan, &self.past, &mut self.frontier)?,
                 _ => self.past.seed_site(&mut self.site, &mut self.frontier)?,
             }
             if let Some(works) = self.works.as_mut().filter(|_| plan.kind == JobKind::Capture) {
@@ -92,8 +103,12 @@ impl State {
             }
             Note::Work(work) => {
                 self.tally.count_work(&work, self.past.is_news_of_work(&work));
-                self.works.iter_mut().try_for_each(|works| works.close(&work.id, &mut self.frontier))
+                let was_known =
+                    self.works.as_mut().map(|works| works.close(&work.id, &mut self.frontier)).transpose()?;
+                self.tally.works_known += u64::from(was_known == Some(false));
+                Ok(())
             }
+            Note::CrawlStart(_) => self.harvest.revive(&mut self.frontier),
             _ => Ok(()),
         }
     }
@@ -122,7 +137,9 @@ impl State {
                 Some(_) => {}
             }
         }
-        if let Some(works) = &mut self.works {
+        if let Some(works) = self.works.as_mut().filter(|_| request.target.is_for(Target::LIST)) {
+            self.tally.works_known += self.harvest.absorb(&capture, &self.past, works, &mut self.frontier)?;
+        } else if let Some(works) = &mut self.works {
             if self.site.holds_page(&capture) && fingerpost_works::is_landing_page(&capture) {
                 self.tally.works_known +=
                     u64::from(works.add_page(capture.url(), request.route.seed, &mut self.frontier)?);
@@ -130,6 +147,24 @@ impl State {
             works.absorb(capture, place, &mut self.frontier)?;
         }
         Ok(())
+    }
+
+    /// Lets the works ask for what they need, and returns those that have come to a verdict.
+    pub(super) fn advance_works(&mut self) -> Result<Vec<Work>> {
+        let Some(works) = &mut self.works else { return Ok(Vec::new()) };
+        let advance = works.advance(&mut self.frontier, self.harvest.is_listing())?;
+        self.tally.works_known = self.tally.works_known.saturating_sub(advance.passed_over);
+        Ok(advance.concluded)
+    }
+
+    /// Takes up what earlier crawls of the job held or tried, and this one has not come to. Returns whether there is any.
+    pub(super) fn take_up_the_past(&mut self, kind: JobKind) -> Result<bool> {
+        let Some(works) = self.works.as_mut().filter(|_| kind == JobKind::Harvest) else {
+            return self.past.offer_unlinked(&self.site, &mut self.frontier);
+        };
+        let added = self.harvest.add_incomplete(&self.past, works, &mut self.frontier)?;
+        self.tally.works_known += added;
+        Ok(added > 0)
     }
 
     /// Offers `request` unless it is known. Returns whether it was new.
@@ -145,6 +180,7 @@ impl State {
             is_seeded: self.is_seeded,
             tally: self.tally.clone(),
             seed_moves: self.site.seed_moves().cloned().collect(),
+            walks: self.harvest.walks.clone(),
         };
         self.frontier.set_note(CHECKPOINT, Some(serde_json::to_vec(&checkpoint)?));
         Ok(self.frontier.commit()?)

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::Result;
 use fingerpost_collection::{Change, Collection, publish};
-use fingerpost_model::{CrawlId, JobKind, Outcome};
+use fingerpost_model::{Coverage, CrawlId, Harvested, JobKind, Outcome};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     Exit,
-    output::{count, printable, quoted, size},
+    output::{count, printable, quoted, seconds, size},
 };
 
 const FILE: &str = "summary.json";
@@ -45,12 +45,16 @@ pub struct Summary {
     pub tally: Tally,
     pub changes: Option<BTreeMap<Change, u64>>,
     pub coherence: Option<Coherence>,
+    #[serde(default)]
+    pub sources: Vec<Harvested>,
 }
 
 impl Summary {
     pub(super) fn new(plan: &Plan, state: &State, outcome: Outcome, took: Duration) -> Result<Self> {
         let (collection, tally) = (state.past.archive.collection(), state.tally.clone());
-        let is_done = matches!(outcome, Outcome::Finished | Outcome::Limited);
+        let is_done = matches!(outcome, Outcome::Finished | Outcome::Limited | Outcome::BrokenOff);
+        let sources = state.harvest.reports();
+        let has_new_gaps = sources.iter().any(|source| state.past.is_news_of_source(source));
         let archive = (is_done && (plan.recrawl || plan.options.coherence == Some(true)))
             .then(|| collection.archive())
             .transpose()?;
@@ -68,7 +72,7 @@ impl Summary {
             kind: plan.kind,
             collection: collection.root().to_owned(),
             outcome,
-            needs_attention: tally.new_problems > 0 || is_cut || plan.options.lacks_a_secret(),
+            needs_attention: tally.new_problems > 0 || is_cut || has_new_gaps || plan.options.lacks_a_secret(),
             seconds: (took.as_secs_f64() * 10.0).round() / 10.0,
             queued: state.frontier.pending(),
             host_count: state.frontier.host_count(),
@@ -76,6 +80,7 @@ impl Summary {
             coherence: coherence.map(|archive| coherence::judge(plan, archive)).transpose()?,
             changes: changes.transpose()?,
             tally,
+            sources,
         })
     }
 
@@ -100,6 +105,7 @@ impl Summary {
 
     fn write_findings(&self, text: &mut String) -> fmt::Result {
         let tally = &self.tally;
+        self.sources.iter().try_for_each(|source| write_source(source, text))?;
         if let Some(coherence) = &self.coherence {
             match coherence.coherent {
                 true => writeln!(
@@ -162,6 +168,32 @@ impl Summary {
     }
 }
 
+fn write_source(source: &Harvested, text: &mut String) -> fmt::Result {
+    writeln!(text, "\nSource {}", printable(&source.source))?;
+    if let Some((protocol, list)) = source.protocol.zip(source.list.as_ref()) {
+        let what = source
+            .since
+            .map_or_else(|| "the whole list".to_owned(), |since| format!("all changes since {}", seconds(since)));
+        let coverage = match source.coverage {
+            Coverage::Whole => what,
+            Coverage::Gaps => format!("{what}, but for those that cannot be read"),
+            Coverage::Recent => "only what is recent: a feed is not the whole journal".to_owned(),
+            _ => "not whole: the list was not read to its end".to_owned(),
+        };
+        let parts =
+            [(source.deleted, "deleted"), (source.passed_over, "passed over"), (source.unreadable, "unreadable")];
+        let parts: String =
+            parts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")).collect();
+        let announced = source.announced.filter(|total| *total > source.records + source.unreadable);
+        let announced = announced.map(|total| format!(" of about {total} announced")).unwrap_or_default();
+        writeln!(text, "  {protocol} at {list}\n  {}{announced}{parts}; {coverage}", count(source.records, "record"))?;
+    }
+    source.problems.iter().take(SHOWN).try_for_each(|problem| {
+        let url = problem.url.as_ref().map_or("", url::Url::as_str);
+        writeln!(text, "  {}: {url}\n    {}", problem.code, printable(&problem.message))
+    })
+}
+
 fn most<K: fmt::Display>(counts: &BTreeMap<K, u64>, total: usize) -> String {
     let mut counts: Vec<_> = counts.iter().filter(|(_, count)| **count > 0).collect();
     counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
@@ -181,6 +213,7 @@ impl fmt::Display for Summary {
         let ending = match self.outcome {
             Outcome::Finished => "finished".to_owned(),
             Outcome::Limited => format!("reached a limit with {} still queued", count(self.queued, "URL")),
+            Outcome::BrokenOff => "broke off".to_owned(),
             Outcome::LowDisk => "stopped because the disk is nearly full".to_owned(),
             _ => format!("was interrupted with {} still queued", count(self.queued, "URL")),
         };

@@ -12,10 +12,13 @@ use fingerpost_model::{
     Capture, Digest, Fetch, Hop, Place, Reason, ReasonCode, Request, Target, Verdict, Work, WorkSeed, host_key,
 };
 use fingerpost_works::{Assessment, Captures, Identifier, assess};
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 /// Open works finish before others start, since signed URLs and cookies expire.
 const WINDOW: usize = 1000;
+/// While lists are being read, few works are open, so that no token expires behind their parts.
+const WINDOW_WHILE_LISTING: usize = 20;
 /// Shared files, such as a publisher's style sheet, stay at hand for the next work.
 const MAX_RECENT: usize = 2000;
 /// A work with more parts than this on the way is asked again only when the last has come.
@@ -33,6 +36,21 @@ fn backlog_name(number: u64) -> Vec<u8> {
 
 fn hashed_name(space: u8, text: &str) -> Vec<u8> {
     [space].into_iter().chain(Digest::of(text).0.into_iter().take(16)).collect()
+}
+
+/// A work that waits its turn.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Backlogged {
+    Open(Box<WorkSeed>),
+    /// Nothing can be fetched for it, and its verdict only needs writing.
+    Concluded(Box<Work>),
+}
+
+/// What a turn of the works came to.
+#[derive(Default)]
+pub(super) struct Advance {
+    pub(super) concluded: Vec<Work>,
+    pub(super) passed_over: u64,
 }
 
 struct OpenWork {
@@ -87,7 +105,10 @@ impl Works {
         order.sort_unstable();
         for (count, (_, number)) in (1..).zip(order) {
             let input = &seeds[number as usize];
-            self.add(input.parse::<Identifier>()?.to_seed(input, number, &self.resolver), frontier)?;
+            self.add(
+                Backlogged::Open(input.parse::<Identifier>()?.to_seed(input, number, &self.resolver).into()),
+                frontier,
+            )?;
             if count % 5000 == 0 {
                 frontier.commit()?;
             }
@@ -97,28 +118,40 @@ impl Works {
 
     /// Puts a page that a site crawl met into the backlog. Returns whether it is new.
     pub(super) fn add_page(&mut self, url: &Url, seed: u32, frontier: &mut Frontier) -> Result<bool> {
-        self.add(Identifier::Url(url.clone()).to_seed(url.as_str(), seed, &self.resolver), frontier)
+        self.add(
+            Backlogged::Open(Identifier::Url(url.clone()).to_seed(url.as_str(), seed, &self.resolver).into()),
+            frontier,
+        )
     }
 
-    fn add(&mut self, seed: WorkSeed, frontier: &mut Frontier) -> Result<bool> {
-        let name = hashed_name(NUMBER_OF, &seed.id);
+    /// Returns whether it is new.
+    pub(super) fn add(&mut self, work: Backlogged, frontier: &mut Frontier) -> Result<bool> {
+        let name = hashed_name(
+            NUMBER_OF,
+            match &work {
+                Backlogged::Open(seed) => &seed.id,
+                Backlogged::Concluded(work) => &work.id,
+            },
+        );
         if frontier.note(&name)?.is_some() {
             return Ok(false);
         }
         let number = next_number(frontier)?;
         frontier.set_note(NEXT_NUMBER, Some((number + 1).to_be_bytes().into()));
         frontier.set_note(&name, Some(number.to_be_bytes().into()));
-        frontier.set_note(&backlog_name(number), Some(serde_json::to_vec(&seed)?));
+        frontier.set_note(&backlog_name(number), Some(serde_json::to_vec(&work)?));
         self.backlog_is_empty = false;
         Ok(true)
     }
 
-    /// The verdict on a work is in the archive.
-    pub(super) fn close(&mut self, id: &str, frontier: &mut Frontier) -> Result<()> {
-        if let Some(number) = frontier.note(&hashed_name(NUMBER_OF, id))? {
-            frontier.set_note(&backlog_name(read_number(&number)), None);
+    /// The verdict on a work is in the archive. Returns whether the work was known: in a replay it may not be yet.
+    pub(super) fn close(&mut self, id: &str, frontier: &mut Frontier) -> Result<bool> {
+        let (name, number) = (hashed_name(NUMBER_OF, id), frontier.note(&hashed_name(NUMBER_OF, id))?);
+        match &number {
+            Some(number) => frontier.set_note(&backlog_name(read_number(number)), None),
+            None => frontier.set_note(&name, Some(u64::MAX.to_be_bytes().into())),
         }
-        Ok(())
+        Ok(number.is_some())
     }
 
     /// Takes in a final capture, whose note is at `place`.
@@ -144,46 +177,50 @@ impl Works {
     }
 
     /// Opens works while there is room, offers what they want, and returns those that have come to a verdict.
-    pub(super) fn advance(&mut self, frontier: &mut Frontier) -> Result<Vec<Work>> {
-        let mut concluded = Vec::new();
-        while concluded.len() < WINDOW {
-            let Some(number) =
-                self.due.pop_first().map_or_else(|| self.open_next(frontier), |number| Ok(Some(number)))?
-            else {
-                break;
+    pub(super) fn advance(&mut self, frontier: &mut Frontier, is_listing: bool) -> Result<Advance> {
+        let (mut advance, window) = (Advance::default(), if is_listing { WINDOW_WHILE_LISTING } else { WINDOW });
+        while advance.concluded.len() < WINDOW {
+            let Some(number) = self.due.pop_first() else {
+                match (self.open.len() < window).then(|| self.next_in_backlog(frontier)).transpose()?.flatten() {
+                    Some((number, Backlogged::Open(seed))) => self.open(number, *seed)?,
+                    Some((_, Backlogged::Concluded(work))) => advance.concluded.push(*work),
+                    None => break,
+                }
+                continue;
             };
             let Some(mut work) = self.open.remove(&number) else { continue };
             match assess(&work.seed, &work) {
-                Assessment::Concluded(verdict) => concluded.push(*verdict),
+                Assessment::Concluded(verdict) => advance.concluded.push(*verdict),
+                Assessment::PassedOver => advance.passed_over += u64::from(self.close(&work.seed.id, frontier)?),
                 Assessment::Wants(requests) => {
                     requests.into_iter().try_for_each(|request| self.want(number, &mut work, request, frontier))?;
                     self.open.insert(number, work);
                 }
             }
         }
-        Ok(concluded)
+        Ok(advance)
     }
 
-    fn open_next(&mut self, frontier: &Frontier) -> Result<Option<u64>> {
-        if self.open.len() >= WINDOW || self.backlog_is_empty {
-            return Ok(None);
-        }
-        let Some((name, json)) = frontier.note_after(&self.cursor)?.filter(|(name, _)| name.first() == Some(&BACKLOG))
-        else {
+    fn next_in_backlog(&mut self, frontier: &Frontier) -> Result<Option<(u64, Backlogged)>> {
+        let next = if self.backlog_is_empty { None } else { frontier.note_after(&self.cursor)? };
+        let Some((name, json)) = next.filter(|(name, _)| name.first() == Some(&BACKLOG)) else {
             self.backlog_is_empty = true;
             return Ok(None);
         };
-        let mut seed: WorkSeed =
-            serde_json::from_slice(&json).map_err(|_| fingerpost_frontier::StoreError::Unusable)?;
+        self.cursor = name;
+        let work = serde_json::from_slice(&json).map_err(|_| fingerpost_frontier::StoreError::Unusable)?;
+        Ok(Some((read_number(&self.cursor[1..]), work)))
+    }
+
+    fn open(&mut self, number: u64, mut seed: WorkSeed) -> Result<()> {
         let earlier = self.archive.verdicts_on(&seed.id)?.into_iter().filter(|entry| entry.landing_page.is_some());
         if let Some(known) = earlier.max_by_key(|entry| (entry.verdict <= Verdict::Partial, entry.time)) {
             (seed.known_landing_page, seed.known_title) =
                 (known.landing_page, known.title.filter(|_| known.verdict <= Verdict::Partial));
         }
-        let number = read_number(&name[1..]);
         self.open.insert(number, OpenWork { seed, held: HashMap::new(), awaited: HashSet::new(), awaited_parts: 0 });
-        self.cursor = name;
-        Ok(Some(number))
+        self.due.insert(number);
+        Ok(())
     }
 
     fn want(&mut self, number: u64, work: &mut OpenWork, request: Request, frontier: &mut Frontier) -> Result<()> {

@@ -119,6 +119,9 @@ pub struct Options {
     /// Where DOIs are resolved [default: https://doi.org/]
     #[arg(long, help_heading = FINDING, value_name = "URL")]
     pub resolver: Option<HttpUrl>,
+    /// Where an ISSN's works are asked for [default: https://api.crossref.org/]
+    #[arg(long, help_heading = FINDING, value_name = "URL")]
+    pub crossref: Option<HttpUrl>,
 
     /// A fixed rest for a host after each fetch, in place of the next three
     #[arg(long, help_heading = PACE, value_name = "DURATION")]

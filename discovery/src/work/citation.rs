@@ -153,7 +153,7 @@ fn in_linked_data(work: &Value) -> Citation {
     }
 }
 
-pub(super) fn in_csl(record: &Value) -> Citation {
+pub(crate) fn in_csl(record: &Value) -> Citation {
     let name = |author: &Value| {
         let parts: Vec<String> = ["family", "given"].iter().filter_map(|part| text(&author[part])).collect();
         text(&author["literal"]).or((!parts.is_empty()).then(|| parts.join(", "))).or(text(author))

@@ -84,6 +84,10 @@ fn the_examples_in_seeds_work() {
         ));
         assert!(!done.says("finished").err.contains("warning"), "{list}");
     }
+    assert_eq!(
+        bench.harvest(&["-i", &in_project("seeds/repositories.txt"), "--dry-run"]).exits(0).out.lines().count(),
+        3
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     fs,
-    io::{Read, Write},
+    io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
     path::{Path, PathBuf},
     process::{Command, Stdio},
@@ -188,4 +188,30 @@ fn a_second_implementation_gets_the_same_hashes() {
             file.display()
         );
     }
+}
+
+#[test]
+#[ignore = "needs Python with oai-repo and Sickle"]
+fn a_harvest_of_oai_repo_gets_the_records_that_sickle_gets() {
+    let mut python = Command::new("python3");
+    python.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("python/repository.py")).env("no_proxy", "*");
+    let mut server = python.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let line = BufReader::new(server.stdout.take().unwrap()).lines().next().expect("the repository starts").unwrap();
+    let (sickle, bench) = (serde_json::from_str::<Value>(&line).unwrap(), Bench::default());
+    bench
+        .web
+        .put("s.example/works/*", html("<meta name=citation_pdf_url content=/a.pdf>"))
+        .put("s.example/a.pdf", pdf("A"));
+    let (base, to_works) =
+        (format!("http://127.0.0.1:{}/oai", sickle["port"]), format!("s.example::127.0.0.1:{}", bench.web.port));
+    let harvest = |args: &[&str]| bench.harvest(&[&[&base, "--connect-to", &to_works], args].concat()).exits(0);
+    let column = |rows: Vec<Value>, key: &str| rows.iter().map(|row| row[key].clone()).collect::<Value>();
+    assert_eq!(sickle["whole"].as_array().unwrap().len(), 253);
+    assert_eq!(column(harvest(&["--list", "--json"]).rows(), "identifier"), sickle["whole"]);
+    assert_eq!(column(harvest(&["--list", "--json", "--set", "odd"]).rows(), "identifier"), sickle["odd"]);
+    harvest(&["--describe"]).says("Practice repository").says("oai_dc").says("Even");
+    harvest(&["--identifier", "oai:s.example:works/7", "--job", "one"]).says("1 complete");
+    harvest(&["--job", "all"]).says("253 complete");
+    bench.ask("recrawl", &["--job", "all"]).exits(0).says("0 records; all changes since");
+    assert!(server.wait().unwrap().success());
 }

@@ -33,6 +33,11 @@ pub(super) fn is_document(kind: Kind) -> bool {
     matches!(kind, Kind::Pdf | Kind::Epub | Kind::Package)
 }
 
+pub(super) fn is_named_as_file(url: &Url) -> bool {
+    pattern!(r"(?i)\.(?:pdf|csv|tsv|zip|gz|tar|xlsx?|docx?|pptx?|epub|xml|json|bib|ris|png|jpe?g|tiff?|mp[34])$")
+        .is_match(url.path())
+}
+
 pub(super) fn is_home_page(url: &Url) -> bool {
     let of_a_site = pattern!(r"^/(?:[a-z]{2}(?:[-_]\w\w)?/?)?(?:(?:index|default|home)(?:\.\w+)?/?)?$");
     let of_a_journal =
@@ -169,11 +174,8 @@ pub(super) fn fault(trail: &Trail<'_>, promise: Promise<'_>, landing: Option<&Tr
     let link = if let Promise::Declared(link) = promise { Some(link) } else { None };
     let declared = link.and_then(|link| link.media_type.as_deref());
     let format = promised_format(trail, promise);
-    let is_named_as_file =
-        pattern!(r"(?i)\.(?:csv|tsv|zip|gz|tar|xlsx?|docx?|pptx?|epub|xml|json|bib|ris|png|jpe?g|tiff?|mp[34])$")
-            .is_match(trail.first_url().path());
-    let may_be_html =
-        format == Some(Format::Html) || link.is_some() && format.is_none() && declared.is_none() && !is_named_as_file;
+    let may_be_html = format == Some(Format::Html)
+        || link.is_some() && format.is_none() && declared.is_none() && !is_named_as_file(trail.first_url());
     let fits = match (format, kind) {
         (_, Kind::CutPdf) => {
             return Some(Reason::at(
@@ -190,7 +192,10 @@ pub(super) fn fault(trail: &Trail<'_>, promise: Promise<'_>, landing: Option<&Tr
             ));
         }
         (_, Kind::Empty) => link.is_some_and(|link| link.length == Some(0)),
-        (_, Kind::Html) => return html_fault(trail, promise, may_be_html, landing),
+        (_, Kind::Html) => {
+            let measured = link.filter(|link| link.found_by == FoundBy::Record);
+            return html_fault(trail, promise, may_be_html, landing).or_else(|| fixity_fault(trail, Some(measured?)));
+        }
         (Some(Format::Pdf), _) => kind == Kind::Pdf,
         (Some(Format::Epub), _) => matches!(kind, Kind::Epub | Kind::Package),
         (Some(Format::Html), _) => is_document(kind),
@@ -204,7 +209,12 @@ pub(super) fn fault(trail: &Trail<'_>, promise: Promise<'_>, landing: Option<&Tr
             .unwrap_or_else(|| "a file".to_owned());
         return Some(Reason::at(url, ReasonCode::WrongType, format!("Expected {promised}, but the bytes are {kind}.")));
     }
-    let payload = end.payload.as_ref()?;
+    fixity_fault(trail, link)
+}
+
+/// Why the end of `trail` does not have the size and checksums that `link` or its own head declare, if it does not.
+pub(super) fn fixity_fault(trail: &Trail<'_>, link: Option<&Signpost>) -> Option<Reason> {
+    let (url, payload) = (trail.url(), trail.end().payload.as_ref()?);
     let Some(fixity) = &payload.fixity else {
         return payload
             .not_analysed

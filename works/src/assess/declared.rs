@@ -6,7 +6,7 @@ use fingerpost_model::{Capture, Hop, Kind, Reason, ReasonCode, Rel, Request, Rol
 use url::Url;
 
 use super::{
-    check::{Promise, deliver, fault},
+    check::{Promise, deliver, fault, fixity_fault},
     landing::Landing,
     walker::{Trail, Walker},
 };
@@ -56,7 +56,23 @@ impl<'a> Declared<'a> {
             self.has_signposts = !found.is_empty();
             links.extend(found.into_iter().map(|link| (request_for(trail, link), link, 1)));
         }
-        links.extend(seed.declared.iter().map(|link| {
+        let (own, listed): (Vec<_>, Vec<_>) =
+            seed.declared.iter().partition(|link| link.rel == Rel::Item && link.url == seed.start);
+        if let Some((link, landing)) = own.first().zip(landing) {
+            self.take_start(walker, link, landing.entry.as_ref().map_or(&landing.trail, |(entry, _)| entry));
+        }
+        // What the record says of a file's size and checksums holds too where the page names the same file.
+        for link in listed.iter().filter(|link| link.length.is_some() || !link.checksums.is_empty()) {
+            links.retain(|(_, known, _)| known.url != link.url || known.rel != link.rel || !known.checksums.is_empty());
+        }
+        let is_new = |link: &&Signpost| {
+            links.iter().all(|(_, known, _)| {
+                (known.rel, &known.url) != (link.rel, &link.url)
+                    || link.media_type.is_some() && known.media_type != link.media_type && link.rel != Rel::Item
+            })
+        };
+        let listed: Vec<_> = listed.into_iter().filter(is_new).collect();
+        links.extend(listed.into_iter().map(|link| {
             let mut request =
                 Request::seed(seed.start.clone(), seed.seed).child(link.url.clone(), Hop::Link, link.found_by);
             request.target.accept = accept(link);
@@ -85,6 +101,25 @@ impl<'a> Declared<'a> {
         }
         if let Some((entry, rel)) = landing.and_then(|landing| landing.entry.as_ref()) {
             self.take_entry(walker, entry, *rel);
+        }
+    }
+
+    /// A list has declared the very resource that the work starts from.
+    fn take_start(&mut self, walker: &mut Walker<'a>, link: &'a Signpost, start: &Trail<'a>) {
+        let is_page = start.end().kind() == Some(Kind::Html);
+        let is_for_a_page = link.media_type.is_none() && !super::check::is_named_as_file(&link.url);
+        let fault = match is_page && is_for_a_page {
+            true => fixity_fault(start, Some(link)),
+            false => fault(start, Promise::Declared(link), None),
+        };
+        self.names_items |= !is_page;
+        match fault {
+            Some(reason) => self.missing.push(reason),
+            None if is_page => {}
+            None => {
+                walker.keep(start, Role::Item, None);
+                self.items.push(start.clone());
+            }
         }
     }
 

@@ -104,7 +104,7 @@ fn objection(seed: &WorkSeed, trail: &Trail<'_>) -> Option<Reason> {
     }
     let page = end.page().filter(|_| !is_confirmed(seed, trail))?;
     let has_moved = seed.known_landing_page.as_ref().is_some_and(|known| !trail.passes(known));
-    if is_home_page(url) && *url != seed.start && (has_moved || !states_files(end)) {
+    if is_home_page(url) && (*url != seed.start || seed.record.is_some()) && (has_moved || !states_files(end)) {
         return Some(Reason::at(
             url,
             ReasonCode::HomePage,

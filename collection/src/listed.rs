@@ -1,0 +1,74 @@
+//! The records of a harvest, from its archived pages.
+
+use std::{collections::BTreeMap, io};
+
+use fingerpost_model::{Coverage, JobKind, Listed, Outcome, Standing};
+
+use crate::{
+    Archive, CrawlInfo, Error, Note,
+    catalogue::Sorter,
+    error::{At, Result},
+};
+
+impl Archive {
+    /// A sentence for each harvest among `crawls` whose works are not all that its source has.
+    pub fn caveats(crawls: &[CrawlInfo]) -> Vec<String> {
+        let (mut coverage, mut unfinished) = (BTreeMap::new(), BTreeMap::new());
+        for crawl in crawls.iter().filter(|crawl| crawl.kind == JobKind::Harvest && !crawl.retry) {
+            let has_ended = matches!(crawl.ended, Some((_, Outcome::Finished | Outcome::BrokenOff)));
+            let is_cut = unfinished.entry(&crawl.job).or_insert(false);
+            *is_cut = !has_ended || *is_cut && !crawl.recrawl;
+            coverage.extend(crawl.sources.iter().filter(|_| has_ended).map(|source| (&source.source, source.coverage)));
+        }
+        let unfinished = unfinished.into_iter().filter(|(_, is_cut)| *is_cut);
+        let unfinished = unfinished
+            .map(|(job, _)| format!("a harvest of job {job} is not finished, so its sources may have more works"));
+        let lacking = coverage.into_iter().filter_map(|(source, coverage)| match coverage {
+            Coverage::Whole => None,
+            Coverage::Gaps => Some(format!("{source} has records that cannot be read, so it may have more works")),
+            Coverage::Recent => Some(format!("{source} is read by its feed, which is not the whole journal")),
+            _ => Some(format!("the harvest of {source} broke off, so it may have more works")),
+        });
+        unfinished.chain(lacking).collect()
+    }
+
+    /// Each record that a harvest read, once, in the order of its lists, with the number of its source.
+    /// It takes bounded memory, however many they are.
+    pub fn listed(&self, crawl: &CrawlInfo) -> Result<impl Iterator<Item = Result<(u32, Listed)>> + use<>> {
+        let scratch = std::env::temp_dir();
+        let (mut by_name, mut by_place, mut place) = (Sorter::new(&scratch), Sorter::new(&scratch), 0u64);
+        self.replay(&crawl.id, None, |note, _| -> Result<(), Error> {
+            let Note::Capture { capture, .. } = note else { return Ok(()) };
+            let (request, is_final) = (&capture.fetch.request, capture.fetch.standing == Standing::Final);
+            let Some((page, protocol)) =
+                capture.listing().filter(|_| is_final).and_then(|page| Some((page, page.protocol?)))
+            else {
+                return Ok(());
+            };
+            // A bare header only leads to its record, and a guess may have been passed over.
+            let has_only_headers = request.url().query().is_some_and(|query| query.contains("verb=ListIdentifiers"));
+            let chosen =
+                crawl.sources.get(request.route.seed as usize).is_some_and(|source| source.protocol == Some(protocol));
+            for record in page.whole_records().iter().filter(|_| !has_only_headers && chosen) {
+                let name = fingerpost_model::Digest::of(format!("{} {}", request.route.seed, record.identifier)).hex();
+                let listed = Listed { list: request.url().clone(), protocol, record: record.clone() };
+                let json = serde_json::to_string(&(request.route.seed, listed)).at("write in", &scratch)?;
+                place += 1;
+                by_name.push(format!("{} {place:012} {json}", &name[..24])).at("write in", &scratch)?;
+            }
+            Ok(())
+        })?;
+        let mut last = String::new();
+        for line in by_name.sorted() {
+            let line = line.at("read in", &scratch)?;
+            if let Some((name, rest)) = line.split_once(' ').filter(|(name, _)| *name != last) {
+                name.clone_into(&mut last);
+                by_place.push(rest.to_owned()).at("write in", &scratch)?;
+            }
+        }
+        let read = |line: io::Result<String>| {
+            Ok::<_, io::Error>(serde_json::from_str(line?.split_once(' ').unwrap_or_default().1)?)
+        };
+        Ok(by_place.sorted().map(move |line| read(line).at("read in", &scratch)))
+    }
+}

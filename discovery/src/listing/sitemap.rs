@@ -1,0 +1,93 @@
+//! Sitemaps, with Signposting (Signmap) or with the extensions of ResourceSync.
+
+use std::collections::HashMap;
+
+use fingerpost_document::Node;
+use fingerpost_model::{FoundBy, ListLink, Listing, Period, Protocol, Record, Rel, Signpost, is_fetchable, pattern};
+use url::Url;
+
+use super::{cut, entry_start, list_link, parse, records, text_of};
+use crate::{fixity::normal_checksum, signposting::WrittenLink};
+
+pub(super) fn read(text: &str, url: &Url) -> (Protocol, Listing) {
+    let (frame, entries) = cut(text, entry_start!(r"<(?:[\w.-]+:)?(?:url|sitemap)[\s>]"));
+    let frame = parse(frame, url);
+    let about = frame.root().named("md").next();
+    let capability = about.and_then(|about| about.attribute("capability"));
+    let protocol = if capability.is_some() { Protocol::ResourceSync } else { Protocol::Sitemap };
+    let is_index = frame.root().named("sitemapindex").next().is_some()
+        || matches!(capability, Some("description" | "capabilitylist"));
+
+    let mut lists = Vec::new();
+    let mut listing = records(&entries, url, |entry| {
+        let target = url.join(&text_of(entry, "loc")?).ok().filter(is_fetchable)?;
+        let own = |name| entry.child("md")?.attribute(name);
+        let modified = own("datetime").map(Into::into).or_else(|| text_of(entry, "lastmod"));
+        if is_index && own("capability").is_none_or(|capability| capability.ends_with("list")) {
+            let (modified, is_baseline) =
+                (own("until").map(Into::into).or(modified.clone()), own("capability") == Some("resourcelist"));
+            lists.push(ListLink { modified, is_baseline, ..list_link(&target, protocol) });
+        }
+        let links = entry.children().filter(|child| child.name() == "ln").filter_map(WrittenLink::of_element);
+        let mut links: Vec<Signpost> = links.flat_map(|link| link.signposts(url, FoundBy::Record)).collect();
+        links.extend(capability.map(|_| itself(entry, &target)));
+        let (identifier, deleted) = (target.to_string(), own("change") == Some("deleted"));
+        Some(Record { names: vec![identifier.clone()], identifier, deleted, modified, links, ..Record::default() })
+    });
+    if is_index {
+        listing.records.clear();
+    }
+    if capability.is_some_and(|capability| capability.contains("dump"))
+        || is_index && lists.is_empty() && !entries.is_empty()
+    {
+        listing.records.clear();
+        listing.errors.push(("dump".to_owned(), "it offers only dumps, which are not read".to_owned()));
+    }
+    // The first word on a resource counts, so changes go first, and the newest of them first.
+    if capability == Some("changelist") {
+        listing.records.reverse();
+        lists.reverse();
+        listing.changes_from = about.and_then(|about| Period::of_date(about.attribute("from")?)?.from);
+    }
+    lists.sort_by_key(|list| list.is_baseline);
+    listing.time = about.and_then(|about| Period::of_date(about.attribute("at").or(about.attribute("until"))?)?.from);
+    (protocol, Listing { records: with_parts_attached(listing.records), lists, ..listing })
+}
+
+/// What ResourceSync declares of a resource itself, as an item of itself.
+fn itself(entry: Node<'_>, url: &Url) -> Signpost {
+    let own = |name| entry.child("md")?.attribute(name);
+    Signpost {
+        length: own("length").and_then(|length| length.trim().parse().ok()),
+        checksums: own("hash").unwrap_or_default().split_ascii_whitespace().filter_map(normal_checksum).collect(),
+        ..Signpost::new(Rel::Item, url.clone(), FoundBy::Record)
+    }
+}
+
+/// A resource that says it is a part or a description of another in the list is no work of its own.
+fn with_parts_attached(mut records: Vec<Record>) -> Vec<Record> {
+    let upward = |record: &Record| {
+        let has_parts = record.links.iter().any(|link| link.rel == Rel::Item && link.url.as_str() != record.identifier);
+        let link = record.links.iter().find(|link| matches!(link.rel, Rel::Collection | Rel::Describes));
+        link.filter(|_| !has_parts && !record.deleted).map(|link| (link.rel, link.url.to_string()))
+    };
+    let tops = records.iter().enumerate().rev().filter(|(_, record)| upward(record).is_none());
+    let tops: HashMap<String, usize> = tops.map(|(place, record)| (record.identifier.clone(), place)).collect();
+    let mut has_spoken = std::collections::HashSet::new();
+    let mut is_attached = vec![false; records.len()];
+    for place in 0..records.len() {
+        let is_first = has_spoken.insert(records[place].identifier.clone());
+        let part = &records[place];
+        let Some((rel, top)) = upward(part).and_then(|(rel, top)| Some((rel, *tops.get(&top)?))) else { continue };
+        let Some(link) = part.links.iter().find(|link| link.url.as_str() == part.identifier) else { continue };
+        let link = Signpost { rel: if rel == Rel::Describes { Rel::DescribedBy } else { Rel::Item }, ..link.clone() };
+        let (modified, top) = (part.modified.clone(), &mut records[top]);
+        is_attached[place] = !top.deleted;
+        if is_first && !top.deleted {
+            top.links.retain(|known| known.url != link.url);
+            top.links.push(link);
+            top.modified = top.modified.take().zip(modified).map(|(own, parts)| own.max(parts));
+        }
+    }
+    records.into_iter().zip(is_attached).filter(|(_, is_attached)| !is_attached).map(|(record, _)| record).collect()
+}

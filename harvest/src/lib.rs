@@ -1,0 +1,15 @@
+//! From a repository's or a journal's address to the records of its works.
+//!
+//! A [`Walk`] reads one [`Source`], a page at a time, without I/O: a request comes out, its capture goes in, and new
+//! records come out. [`work_seed`] turns a record into the work to ingest.
+
+mod ask;
+mod guess;
+mod record;
+mod source;
+mod walk;
+
+pub use ask::Services;
+pub use record::work_seed;
+pub use source::{Purpose, Source};
+pub use walk::{Memory, Walk};

@@ -1,0 +1,167 @@
+//! From a record to the work that it names: which of its many identifiers is this repository's own copy.
+
+use fingerpost_model::{FoundBy, Listed, Protocol, Rel, Signpost, WorkSeed, pattern};
+use fingerpost_works::Identifier;
+use url::Url;
+
+/// The prefix that DSpace comes with. No resolver knows it.
+const UNREGISTERED_PREFIX: &str = "123456789/";
+
+/// The work of a record. `None` if it names no page or file, as a deleted one mostly does not: then only its id is known.
+pub fn work_seed(listed: &Listed, seed: u32, resolver: &Url) -> (String, Option<WorkSeed>) {
+    let record = &listed.record;
+    let read = |names: &[String]| names.iter().filter_map(|name| name.parse().ok()).collect::<Vec<Identifier>>();
+    let (mut names, mut declared) = (read(&record.names), record.links.clone());
+    let is_oai = listed.protocol == Protocol::OaiPmh;
+    if is_oai {
+        let files =
+            names.extract_if(.., |name| matches!(name, Identifier::Url(url) if is_file(url))).collect::<Vec<_>>();
+        names.extend(read(&record.related).into_iter().filter(|name| {
+            matches!(name, Identifier::Url(url) if !is_file(url) && is_at_home(listed, url))
+                && has_own_number(listed, name)
+        }));
+        // Where there is a page here, a file elsewhere is someone else's copy.
+        let has_home = names.iter().any(|name| rank(listed, name) <= Rank::Here);
+        let files = files.into_iter().filter_map(|file| if let Identifier::Url(url) = file { Some(url) } else { None });
+        let files: Vec<Url> = files.filter(|url| !has_home || is_at_home(listed, url)).collect();
+        let files: Vec<_> = files.into_iter().filter(|url| declared.iter().all(|link| link.url != *url)).collect();
+        declared.extend(files.into_iter().map(|url| Signpost::new(Rel::Item, url, FoundBy::Record)));
+        // Some repositories name a work only in the header.
+        names.extend(
+            record.identifier.parse().ok().filter(|name| names.is_empty() && !matches!(name, Identifier::Arxiv(_))),
+        );
+        names.sort_by_key(|name| rank(listed, name));
+    }
+    let file = || declared.iter().find(|link| link.rel == Rel::Item).map(|link| Identifier::Url(link.url.clone()));
+    let start = names.first().cloned().or_else(file);
+    let id = match &start {
+        Some(start) if !is_oai => start.to_string(),
+        _ => own_id(listed),
+    };
+    let work = start.map(|start| {
+        let mut work = start.to_seed(&record.identifier, seed, resolver);
+        if let Identifier::Handle(handle) = &start
+            && let Some(page) =
+                handle.starts_with(UNREGISTERED_PREFIX).then(|| dspace_page(&listed.list, handle)).flatten()
+        {
+            (work.start, work.resolved) = (page, false);
+        }
+        let is_lasting =
+            |name: &&Identifier| !matches!(name, Identifier::Url(_)) && !name.to_string().contains(UNREGISTERED_PREFIX);
+        let aliases = names.iter().filter(is_lasting).map(ToString::to_string).filter(|alias| *alias != id).collect();
+        let (id, citation, record) = (id.clone(), (*record.citation).clone(), Some(listed.clone().into()));
+        WorkSeed { id, aliases, declared, citation, record, ..work }
+    });
+    (id, work)
+}
+
+/// An OAI identifier, made to stand for one record in the world where the repository has not seen to that.
+fn own_id(listed: &Listed) -> String {
+    let identifier = &listed.record.identifier;
+    let is_left_as_installed = pattern!(
+        r"^oai:(?:localhost|[\d.]+|(?:ojs|ops|omp)2?\.(?:pkp\.sfu\.ca|localhost)|generic\.eprints\.org|[^.:]*\$?\{[^:]*):"
+    );
+    match listed.protocol == Protocol::OaiPmh
+        && (!identifier.contains(':') || is_left_as_installed.is_match(identifier))
+    {
+        true => format!("oai:{}:{}", listed.list.host_str().unwrap_or_default(), identifier.trim_start_matches("oai:")),
+        false => identifier.clone(),
+    }
+}
+
+/// How well a name leads to the repository's own copy, the best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    OwnPage,
+    OwnIdentifier,
+    Here,
+    Handle,
+    Doi,
+    Elsewhere,
+}
+
+fn rank(listed: &Listed, name: &Identifier) -> Rank {
+    match (name, has_own_number(listed, name)) {
+        (Identifier::Url(url), true) if is_at_home(listed, url) => Rank::OwnPage,
+        (Identifier::Url(url), false) if is_at_home(listed, url) => Rank::Here,
+        (_, true) => Rank::OwnIdentifier,
+        (Identifier::Handle(_) | Identifier::Ark(_) | Identifier::UrnNbn(_), _) => Rank::Handle,
+        (Identifier::Doi(_), _) => Rank::Doi,
+        _ => Rank::Elsewhere,
+    }
+}
+
+fn is_at_home(listed: &Listed, url: &Url) -> bool {
+    let host =
+        |url: &Url| pattern!(r"^(?:www|oai|export|api)\.").replace(url.host_str().unwrap_or_default(), "").into_owned();
+    host(url) == host(&listed.list)
+        || listed.record.identifier.split(':').nth(1).is_some_and(|own| own.eq_ignore_ascii_case(&host(url)))
+}
+
+/// Whether a name ends as the record's own identifier does.
+fn has_own_number(listed: &Listed, name: &Identifier) -> bool {
+    let last =
+        |text: &str| text.rsplit(|c: char| !c.is_alphanumeric()).find(|part| !part.is_empty()).map(str::to_lowercase);
+    last(&listed.record.identifier) == last(&name.to_string())
+}
+
+fn is_file(url: &Url) -> bool {
+    pattern!(r"(?i)\.(?:pdf|epub|docx?|odt|rtf|ps|zip|gz|csv|xlsx?|pptx?|txt|mp[34]|tiff?|jpe?g|png)$|/viewcontent|/bitstreams?/|/download/")
+        .is_match(url.path())
+}
+
+fn dspace_page(list: &Url, handle: &str) -> Option<Url> {
+    let site = pattern!(r"(?:/server)?/(?:dspace-)?oai/[^/]+/?$").replace(list.path(), "");
+    list.join(&format!("{site}/handle/{handle}")).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use fingerpost_model::Record;
+
+    use super::*;
+
+    #[test]
+    fn the_repositorys_own_copy_is_preferred() {
+        for (identifier, names, related, expected) in [
+            (
+                "oai:r.example:7/12",
+                "10.5555/x http://press.example/x http://hdl.handle.net/7/12",
+                "",
+                "oai:r.example:7/12 https://hdl.handle.net/7/12",
+            ),
+            (
+                "oai:r.example:12",
+                "http://r.example/12/1/a.pdf http://p.example/a.pdf",
+                "http://p.example/12 http://r.example/12/",
+                "oai:r.example:12 http://r.example/12/ http://r.example/12/1/a.pdf",
+            ),
+            (
+                "oai:localhost:123456789/5",
+                "http://hdl.handle.net/123456789/5",
+                "",
+                "oai:r.example:localhost:123456789/5 http://r.example/handle/123456789/5",
+            ),
+            (
+                "12",
+                "http://press.example/x doi:10.5555/x",
+                "http://r.example/13",
+                "oai:r.example:12 https://doi.org/10.5555/x",
+            ),
+            ("oai:r.example:9", "", "", "oai:r.example:9"),
+        ] {
+            let [names, related] = [names, related].map(|text| text.split_whitespace().map(Into::into).collect());
+            let record = Record { identifier: identifier.into(), names, related, ..Record::default() };
+            let listed = Listed {
+                list: "http://r.example/oai/request?verb=ListRecords".parse().unwrap(),
+                protocol: Protocol::OaiPmh,
+                record,
+            };
+            let (id, work) = work_seed(&listed, 0, &"https://doi.org/".parse().unwrap());
+            let urls = work
+                .iter()
+                .flat_map(|work| [&work.start].into_iter().chain(work.declared.iter().map(|link| &link.url)));
+            assert_eq!(urls.fold(id, |text, url| format!("{text} {url}")), expected);
+        }
+    }
+}

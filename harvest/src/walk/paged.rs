@@ -1,0 +1,219 @@
+//! Lists that a service hands out by token: OAI-PMH and Crossref.
+//!
+//! There is no way back into such a list but from its start. So when a token is refused, or the pages go round in a
+//! circle, a new pass begins, and records that are known are passed over. When a pass brings nothing new, an OAI-PMH
+//! list is read by its identifiers, so that a record which breaks the server costs only itself.
+
+use fingerpost_model::{Listing, Protocol, Reason, ReasonCode};
+use serde::{Deserialize, Serialize};
+
+use super::{Aim, Step, Turn, Walk, refusal};
+use crate::{Purpose, Services, ask};
+
+/// Pages in a row without a new record, beyond as many as earlier passes have read. Filters can leave pages empty.
+const MAX_STALE_PAGES: u64 = 200;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Paging {
+    has_seconds: bool,
+    pass: u32,
+    /// What this pass has read.
+    pages: u64,
+    entries: u64,
+    fresh: u64,
+    stale_pages: u64,
+    longest_pass: u64,
+    /// The page at which `ListRecords` first failed, and why.
+    breach: Option<(Step, Reason)>,
+    /// A new pass is due even if this one brings nothing new.
+    is_forgiven: bool,
+}
+
+impl Paging {
+    pub(super) fn forgive(&mut self) {
+        (self.is_forgiven, self.breach, self.stale_pages) = (true, None, 0);
+    }
+}
+
+fn verb(aim: Aim) -> &'static str {
+    match aim {
+        Aim::Formats => "ListMetadataFormats",
+        Aim::Sets => "ListSets",
+        Aim::Identifiers => "ListIdentifiers",
+        Aim::Record => "GetRecord",
+        _ => "ListRecords",
+    }
+}
+
+impl Walk {
+    /// The page is the reply to `Identify`.
+    pub(super) fn start_oai(&mut self, turn: &mut Turn<'_>) {
+        let base = ask::without_oai_arguments(turn.capture.url());
+        self.choose(Protocol::OaiPmh, base.clone());
+        let page = turn.capture.listing();
+        self.report.began = page.and_then(|page| page.time);
+        let granularity = page.and_then(|page| page.facts.first()?.get("granularity"));
+        self.paging.has_seconds = granularity.is_some_and(|granularity| granularity.contains('T'));
+        if self.source.purpose == Purpose::Describe {
+            self.steps.extend([Aim::Sets, Aim::Formats].map(|aim| Step::new(ask::oai(&base, verb(aim), []), aim)));
+        } else if self.source.identifiers.is_empty() {
+            self.start_pass(Aim::Records, turn.services);
+        } else {
+            self.report.since = None;
+            let steps: Vec<Step> =
+                self.source.identifiers.iter().rev().filter_map(|identifier| self.get_record(identifier)).collect();
+            self.steps.extend(steps);
+        }
+    }
+
+    fn get_record(&self, identifier: &str) -> Option<Step> {
+        let arguments = [("identifier", identifier.to_owned()), ask::format(&self.source)];
+        Some(Step::new(ask::oai(self.report.list.as_ref()?, verb(Aim::Record), arguments), Aim::Record))
+    }
+
+    pub(super) fn start_pass(&mut self, aim: Aim, services: &Services) {
+        let paging = &mut self.paging;
+        paging.longest_pass = paging.longest_pass.max(paging.pages);
+        (paging.pass, paging.pages, paging.entries, paging.fresh, paging.stale_pages) = (paging.pass + 1, 0, 0, 0, 0);
+        // A period that ended before the last harvest began can have no more changes.
+        if self.modified().overlaps(self.modified()) {
+            self.ask_for_page(aim, None, services);
+        }
+    }
+
+    fn ask_for_page(&mut self, aim: Aim, token: Option<&str>, services: &Services) {
+        let Some(list) = &self.report.list else { return };
+        let url = match (self.report.protocol, token) {
+            (Some(Protocol::Crossref), _) => {
+                ask::crossref_page(list, services, &self.source, self.report.since, token.unwrap_or("*"))
+            }
+            (_, Some(token)) => ask::oai(list, verb(aim), [("resumptionToken", token.to_owned())]),
+            (_, None) => {
+                ask::oai(list, verb(aim), ask::selection(&self.source, self.modified(), self.paging.has_seconds))
+            }
+        };
+        self.steps.push(Step::new(url, aim));
+    }
+
+    pub(super) fn take_record(&mut self, turn: &mut Turn<'_>) {
+        self.take_records(turn);
+        match turn.page() {
+            Ok(page) if page.errors.is_empty() => {}
+            Ok(page) => {
+                self.report.unreadable += 1;
+                self.note(refusal(turn.capture.url(), page));
+            }
+            Err(problem) => self.fail(turn.step.clone(), problem),
+        }
+    }
+
+    pub(super) fn take_page(&mut self, turn: &mut Turn<'_>) {
+        let (aim, url, capture) = (turn.step.aim, turn.capture.url(), turn.capture);
+        let (fresh, wanted) =
+            if aim == Aim::Identifiers { self.take_identifiers(turn) } else { (self.take_records(turn), Vec::new()) };
+        self.paging.fresh += fresh as u64;
+        let is_first = self.paging.pages == 0;
+        let has_error =
+            |page: &Listing, codes: &[&str]| page.errors.iter().any(|(code, _)| codes.contains(&code.as_str()));
+        let next = match turn.page().map(|_| capture.listing()) {
+            // Some repositories end a list with a token that has nothing behind it.
+            Ok(Some(page)) if has_error(page, &["noRecordsMatch", "noSetHierarchy"]) => Ok(None),
+            Ok(Some(page))
+                if is_first && has_error(page, &["badArgument"]) && std::mem::take(&mut self.paging.has_seconds) =>
+            {
+                return self.start_pass(aim, turn.services);
+            }
+            Ok(Some(page)) if page.errors.is_empty() => self.next_token(turn, page, fresh + page.facts.len()),
+            Ok(Some(page)) if is_first => return self.fail(turn.step.clone(), self.with_advice(refusal(url, page))),
+            Ok(page) => Err(refusal(url, page.unwrap_or(&Listing::default()))),
+            Err(problem) => Err(problem),
+        };
+        match next {
+            Ok(Some(token)) => self.ask_for_page(aim, Some(token), turn.services),
+            Ok(None) => {}
+            Err(problem) => self.go_round(turn, problem),
+        }
+        self.steps.extend(wanted.into_iter().rev());
+    }
+
+    /// The number of identifiers that are new, and the requests for those whose records are not known.
+    fn take_identifiers(&mut self, turn: &mut Turn<'_>) -> (usize, Vec<Step>) {
+        let records = turn.capture.listing().into_iter().flat_map(|page| &page.records);
+        let fresh: Vec<_> = records.filter(|record| turn.memory.add(&self.key("header", &record.identifier))).collect();
+        let unknown = fresh.iter().filter(|record| !turn.memory.has(&self.key("record", &record.identifier)));
+        (fresh.len(), unknown.filter_map(|record| self.get_record(&record.identifier)).collect())
+    }
+
+    fn next_token<'a>(
+        &mut self,
+        turn: &mut Turn<'_>,
+        page: &'a Listing,
+        fresh: usize,
+    ) -> Result<Option<&'a str>, Reason> {
+        let (url, is_crossref, paging) =
+            (turn.capture.url(), page.protocol == Some(Protocol::Crossref), &mut self.paging);
+        paging.pages += 1;
+        paging.entries += page.records.len() as u64 + page.unreadable;
+        paging.stale_pages = if fresh == 0 { paging.stale_pages + 1 } else { 0 };
+        self.report.announced = page.total.filter(|_| turn.step.aim != Aim::Sets).or(self.report.announced);
+        // Crossref's count is exact, and a cursor that is asked for twice passes over a page.
+        let lacks_some =
+            self.report.announced.is_some_and(|total| self.report.records + self.report.unreadable < total);
+        let Some(token) = page.token.as_deref() else {
+            let is_short = is_crossref && lacks_some;
+            return if is_short {
+                Err(Reason::at(url, ReasonCode::BadList, "The list ends before its stated length."))
+            } else {
+                Ok(None)
+            };
+        };
+        // A token may stay the same from page to page, so a repeat counts only where nothing new comes with it.
+        let (pass, is_known_ground) = (paging.pass, paging.pages <= paging.longest_pass);
+        let is_endless = paging.stale_pages > paging.longest_pass + MAX_STALE_PAGES;
+        let is_repeat = !turn.memory.add(&self.key(&format!("token {pass} {}", verb(turn.step.aim)), token));
+        match is_endless || is_repeat && fresh == 0 && !is_known_ground {
+            true if self.report.announced.is_some() && !lacks_some => Ok(None),
+            true => Err(Reason::at(url, ReasonCode::BadList, "The pages of the list repeat without end.")),
+            false => Ok(Some(token)),
+        }
+    }
+
+    fn go_round(&mut self, turn: &Turn<'_>, problem: Reason) {
+        let (aim, is_oai) = (turn.step.aim, self.report.protocol == Some(Protocol::OaiPmh));
+        // A server that does not answer, or says to go away, is not asked in other ways.
+        let has_answered = matches!(
+            problem.code,
+            ReasonCode::BadList | ReasonCode::Truncated | ReasonCode::Http(400 | 404 | 410 | 422 | 500 | 502 | 504)
+        );
+        let is_worth_a_pass = self.paging.fresh > 0 || self.paging.is_forgiven;
+        let may_have_expired =
+            problem.code == ReasonCode::BadList || matches!(problem.code, ReasonCode::Http(400..500));
+        self.paging.is_forgiven = false;
+        if matches!(aim, Aim::Records | Aim::Identifiers) && has_answered {
+            if is_worth_a_pass && (may_have_expired || !is_oai) {
+                return self.start_pass(aim, turn.services);
+            } else if aim == Aim::Records && is_oai {
+                self.paging.breach = Some((turn.step.clone(), problem));
+                return self.start_pass(Aim::Identifiers, turn.services);
+            }
+        }
+        let (step, problem) = self.paging.breach.take().unwrap_or((turn.step.clone(), problem));
+        self.fail(step, self.with_advice(problem));
+    }
+
+    fn with_advice(&self, problem: Reason) -> Reason {
+        match problem.code {
+            ReasonCode::Http(404) if self.report.protocol == Some(Protocol::Crossref) && self.report.records == 0 => {
+                Reason {
+                    code: ReasonCode::UnknownIdentifier,
+                    message: "Crossref does not know this ISSN; check it, or try the journal's other one.".to_owned(),
+                    ..problem
+                }
+            }
+            ReasonCode::BadList if self.report.records == 0 && self.source.purpose != Purpose::Describe => {
+                Reason { message: problem.message + " --describe shows its formats and sets.", ..problem }
+            }
+            _ => problem,
+        }
+    }
+}
