@@ -4,7 +4,10 @@ use std::io::{self, BufRead, Read};
 
 use fingerpost_document::{MAX_DECODED, decode_content};
 use fingerpost_model::{Capture, CrawlId, CrawlStart, Harvested, JobKind, Outcome, Place, Target, Work, index_key};
-use fingerpost_warc_writer::http::{Head, Payload};
+use fingerpost_warc_writer::{
+    OPEN_SUFFIX,
+    http::{Head, Payload},
+};
 use jiff::Timestamp;
 use url::Url;
 
@@ -51,6 +54,15 @@ impl CrawlInfo {
 }
 
 impl Collection {
+    /// The crawl and the size of each WARC file, open or closed.
+    pub fn file_sizes(&self) -> Result<Vec<(CrawlId, u64)>> {
+        let size = |(name, is_open): (String, bool)| {
+            let path = self.archive_folder().join(if is_open { format!("{name}{OPEN_SUFFIX}") } else { name.clone() });
+            (crawl_of(&name), path.metadata().map_or(0, |file| file.len()))
+        };
+        Ok(self.warc_files()?.into_iter().map(size).collect())
+    }
+
     /// Opens it for look-ups.
     pub fn archive(&self) -> Result<Archive> {
         Ok(Archive { collection: self.clone(), catalogue: Catalogue::complete(self)? })
@@ -125,9 +137,19 @@ impl Archive {
             .filter(move |entry| entry.as_ref().map_or(true, &is_wanted))
     }
 
+    /// As [`Self::entries`], for the URLs whose index keys start with `prefix`. A space ends a key.
+    pub fn entries_by_key(&self, prefix: &str) -> impl Iterator<Item = Result<Entry>> + use<'_> {
+        self.catalogue.entries(&format!("{}{prefix}", keys::CAPTURES))
+    }
+
     /// The attempts at each URL with each `Accept`, oldest first. No list is empty.
     pub fn histories(&self) -> impl Iterator<Item = Result<Vec<Entry>>> {
         by_target(self.entries())
+    }
+
+    /// As [`Self::histories`], for the URLs that start with `prefix`.
+    pub fn histories_under(&self, prefix: &str) -> impl Iterator<Item = Result<Vec<Entry>>> + use<'_> {
+        by_target(self.entries_under(prefix))
     }
 
     /// Every attempt at `url`, in any session and with any `Accept`, oldest first.

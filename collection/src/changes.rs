@@ -97,6 +97,9 @@ pub struct Comparison {
     pub work: Option<String>,
     /// Equal for pages that had the very same edits.
     pub edit: Option<String>,
+    /// The times of the two captures, exactly.
+    #[serde(skip)]
+    pub times: (Option<Timestamp>, Timestamp),
 }
 
 /// Which captures a report compares.
@@ -132,6 +135,7 @@ impl Comparison {
             accept,
             work,
             edit,
+            times: (before.map(|before| before.fetch.time), after.fetch.time),
         }
     }
 }

@@ -44,6 +44,20 @@ impl From<Work> for Holding {
     }
 }
 
+/// All the names of one work, by which its row can be read.
+pub struct WorkNames {
+    /// Not empty. The first names the row, unless `id` does.
+    names: Vec<Latest>,
+    id: Option<String>,
+}
+
+impl WorkNames {
+    /// The identifiers under which it has verdicts.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(|latest| latest.newest.id.as_str())
+    }
+}
+
 /// The newest verdict under one name, and the newest complete one before it.
 struct Latest {
     newest: WorkEntry,
@@ -71,6 +85,11 @@ impl Archive {
         crawls: &HashSet<CrawlId>,
         same_title: fn(&str, &str) -> bool,
     ) -> Result<impl Iterator<Item = Result<Holding>> + use<'_>> {
+        Ok(self.work_names(crawls, same_title)?.into_iter().map(|names| self.holding(&names)))
+    }
+
+    /// As [`Self::holdings`], without reading the rows.
+    pub fn work_names(&self, crawls: &HashSet<CrawlId>, same_title: fn(&str, &str) -> bool) -> Result<Vec<WorkNames>> {
         let mut names: Vec<Latest> = Vec::new();
         for entry in self.verdicts().filter(|entry| entry.as_ref().map_or(true, |entry| crawls.contains(&entry.crawl)))
         {
@@ -135,13 +154,13 @@ impl Archive {
             dois.next().filter(|doi| is_a_record && dois.next().is_none() && claims.get(doi) == Some(&1))
         };
         let rows: Vec<_> = rows.into_iter().map(|row| (own_doi(&row), row)).collect();
-        Ok(rows.into_iter().map(move |(doi, row)| {
-            self.holding(&row.iter().map(|position| &names[*position]).collect::<Vec<_>>(), doi)
-        }))
+        let mut names: Vec<Option<Latest>> = names.into_iter().map(Some).collect();
+        let mut take = |row: Vec<usize>| row.into_iter().filter_map(|position| names[position].take()).collect();
+        Ok(rows.into_iter().map(|(id, row)| WorkNames { names: take(row), id }).collect())
     }
 
-    /// `names` is not empty, and its first names the row unless `id` does.
-    fn holding(&self, names: &[&Latest], id: Option<String>) -> Result<Holding> {
+    /// The row of one work.
+    pub fn holding(&self, WorkNames { names, id }: &WorkNames) -> Result<Holding> {
         let best =
             names.iter().min_by_key(|latest| (latest.newest.verdict, latest.complete.is_none())).unwrap_or(&names[0]);
         let shown = |entry: &WorkEntry, work| Holding {
@@ -183,7 +202,7 @@ impl Archive {
         let work = &mut holding.work;
         work.aliases
             .extend(names.iter().flat_map(|latest| latest.newest.aliases.iter().chain([&latest.newest.id])).cloned());
-        work.id = id.unwrap_or_else(|| names[0].newest.id.clone());
+        work.id = id.clone().unwrap_or_else(|| names[0].newest.id.clone());
         work.aliases.sort();
         work.aliases.dedup();
         work.aliases.retain(|alias| *alias != work.id);

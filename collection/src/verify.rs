@@ -11,7 +11,8 @@ use std::{
 
 use fingerpost_model::Digest;
 use fingerpost_warc_writer::OPEN_SUFFIX;
-use serde::Serialize;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter};
 
 use self::records::Checker;
@@ -96,7 +97,7 @@ impl Finding {
 }
 
 /// How much was checked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Verified {
     /// WARC files.
     pub files: u64,
@@ -108,6 +109,18 @@ pub struct Verified {
     pub problems: u64,
 }
 
+/// The last check of a whole collection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LastVerified {
+    /// When it began.
+    pub time: Timestamp,
+    /// What it checked and found.
+    #[serde(flatten)]
+    pub verified: Verified,
+}
+
+const LAST_VERIFIED: &str = "last-verify.json";
+
 /// Checks WARC or ARC files from any tool, apart from any collection.
 pub fn verify_files(paths: &[PathBuf], cross_check: bool, report: &mut dyn FnMut(Finding)) -> Result<Verified> {
     let mut checker = Checker::new(cross_check, report);
@@ -118,9 +131,14 @@ pub fn verify_files(paths: &[PathBuf], cross_check: bool, report: &mut dyn FnMut
 }
 
 impl Collection {
+    /// What [`Self::verify`] last found.
+    pub fn last_verified(&self) -> Option<LastVerified> {
+        serde_json::from_slice(&std::fs::read(self.root.join(LAST_VERIFIED)).ok()?).ok()
+    }
+
     /// Checks every record, the ledger, the indexes and the catalogue, and reports each finding as it is made.
     pub fn verify(&self, cross_check: bool, report: &mut dyn FnMut(Finding)) -> Result<Verified> {
-        let mut checker = Checker::new(cross_check, report);
+        let (mut checker, time) = (Checker::new(cross_check, report), Timestamp::now());
         // In this order, a file that a running crawl closes meanwhile is not taken for missing.
         let (catalogue, ledger, files) = (Catalogue::stored(self)?, self.ledger()?, self.warc_files()?);
         let is_being_written = self.has_writer();
@@ -194,7 +212,12 @@ impl Collection {
                 "the catalogue does not match the WARC files",
             ));
         }
-        checker.finish(Problem::LostOriginal)
+        let verified = checker.finish(Problem::LostOriginal)?;
+        // A collection on a read-only disk can be verified too.
+        let _ = crate::publish(&self.root.join(LAST_VERIFIED), |file| {
+            Ok(serde_json::to_writer(file, &LastVerified { time, verified })?)
+        });
+        Ok(verified)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, error::ErrorKind};
 
 use crate::{
-    commands::{cat, changes, crawl, diff, harvest, hash, ls, maintain, pointer, recrawl, status, why, works},
+    commands::{access, cat, changes, crawl, diff, harvest, hash, ls, maintain, pointer, recrawl, status, why, works},
     output::Format,
     settings::Name,
 };
@@ -59,6 +59,8 @@ pub enum Command {
     Ls(ls::Ls),
     /// Print the decoded payload of a capture
     Cat(cat::Cat),
+    /// Look at a collection in a browser, and replay it
+    Serve(access::Serve),
     /// Print the structural hashes of an HTML, XML or JSON file
     Hash(hash::Hash),
     /// Print the tree that is hashed, as well-formed XML
@@ -73,6 +75,8 @@ pub enum Command {
     Reindex(Folder),
     /// Bring in other tools' WARC and ARC files, or another collection
     Import(maintain::Import),
+    /// Hand a collection on, as WACZ, WARC, BagIt bags, a mirror or a report
+    Export(Box<access::Export>),
 }
 
 /// A collection, and perhaps one job in it.

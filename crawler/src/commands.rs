@@ -1,5 +1,6 @@
 //! One module for each command, or family of them.
 
+pub mod access;
 pub mod cat;
 pub mod changes;
 pub mod crawl;
@@ -47,6 +48,8 @@ pub fn run(cli: Cli) -> Result<Exit> {
         Command::Verify(verify) => return verify.run(format),
         Command::Reindex(folder) => return maintain::reindex(&folder, format),
         Command::Import(import) => return import.run(format),
+        Command::Export(export) => return export.run(format),
+        Command::Serve(serve) => serve.run(format),
         Command::Status(status) => status.run(format),
         Command::Works(works) => works.run(format),
         Command::Changes(changes) => changes.run(format),

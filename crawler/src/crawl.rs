@@ -12,6 +12,7 @@ mod engine;
 mod gate;
 mod harvest;
 mod log;
+mod metrics;
 mod pipeline;
 mod progress;
 mod recheck;
@@ -71,6 +72,7 @@ impl Plan {
 
 /// Runs the crawl until it is finished or stopped. The collection must have been recovered.
 pub fn run(custody: &Custody, plan: &Plan, stop: &Stop, is_quiet: bool) -> Result<Summary> {
+    metrics::listen(plan)?;
     let folder = state_folder(custody, plan);
     let discard = || fs::remove_dir_all(&folder).or_else(|_| fs::remove_file(&folder)).is_ok();
     let summary = match attempt(custody, plan, &folder, stop, is_quiet) {

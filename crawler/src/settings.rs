@@ -17,8 +17,8 @@ use self::{
     units::{Unit, Written},
 };
 pub use self::{
-    options::{Options, RobotsPolicy},
-    units::{HttpUrl, Name, Time},
+    options::{Options, RobotsPolicy, variants},
+    units::{Address, HttpUrl, Name, Time},
 };
 
 const SECOND: Duration = Duration::from_secs(1);

@@ -18,4 +18,5 @@ use fingerpost_model::pattern;
 
 pub use analyse::{Message, Options, analyse};
 pub use head::redirect_target;
+pub use site::module_urls;
 pub use work::{RuleError, WorkRule};

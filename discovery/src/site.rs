@@ -7,6 +7,7 @@ mod html;
 mod lists;
 mod script;
 
+pub use self::script::module_urls;
 pub(crate) use self::{
     hls::hls_links,
     html::html_links,

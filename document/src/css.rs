@@ -1,5 +1,7 @@
 //! The URLs in CSS.
 
+use std::ops::Range;
+
 use cssparser::{ParseError, Parser, Token};
 
 const MAX_NESTING: u8 = 32;
@@ -7,17 +9,35 @@ const MAX_NESTING: u8 = 32;
 /// Every URL in a style sheet or `style` attribute, as written: `url()`, `@import` and `image-set()`.
 pub fn css_references(css: &str) -> Vec<String> {
     let mut found = Vec::new();
-    scan(&mut Parser::new(css), false, 0, &mut found);
+    scan(&mut Parser::new(css), false, 0, &mut |url, _, _| found.push(url.to_owned()));
     found
 }
 
-fn scan(parser: &mut Parser<'_>, strings_are_urls: bool, depth: u8, found: &mut Vec<String>) {
+/// `css` with each of those URLs replaced by what `rewrite` makes of it, if anything.
+pub fn rewrite_css(css: &str, mut rewrite: impl FnMut(&str) -> Option<String>) -> String {
+    let (mut rewritten, mut copied) = (String::with_capacity(css.len()), 0);
+    scan(&mut Parser::new(css), false, 0, &mut |url, place, is_quoted| {
+        if let Some(url) = rewrite(url) {
+            rewritten.extend([&css[copied..place.start], if is_quoted { "" } else { "url(" }]);
+            let _ = cssparser::serialize_string(&url, &mut rewritten);
+            rewritten.push_str(if is_quoted { "" } else { ")" });
+            copied = place.end;
+        }
+    });
+    rewritten + &css[copied..]
+}
+
+/// Hands each URL to `found`, with the place of its token and whether that is a string.
+fn scan(parser: &mut Parser<'_>, strings_are_urls: bool, depth: u8, found: &mut dyn FnMut(&str, Range<usize>, bool)) {
     let (mut after_import, mut in_namespace_rule) = (false, false);
-    while let Ok(token) = parser.next() {
-        let mut block = None;
-        match token {
-            Token::UnquotedUrl(url) if !in_namespace_rule => found.push(url.to_string()),
-            Token::QuotedString(url) if strings_are_urls || after_import => found.push(url.to_string()),
+    loop {
+        parser.skip_whitespace();
+        let start = parser.position().byte_index();
+        let Ok(token) = parser.next().cloned() else { return };
+        let (place, mut block) = (start..parser.position().byte_index(), None);
+        match &token {
+            Token::UnquotedUrl(url) if !in_namespace_rule => found(url, place, false),
+            Token::QuotedString(url) if strings_are_urls || after_import => found(url, place, true),
             Token::Function(name) if !in_namespace_rule => {
                 block = Some(
                     ["url", "src", "image-set", "-webkit-image-set"]
@@ -50,6 +70,11 @@ mod tests {
             /* url(no.png) */ @media x { p { content: "url(no.png)"; background: URL( c\ d.png ), image-set("e.png" 1x type("image/png")) } }
             @font-face { src: local("No"), url(f.woff2) format("woff2") }"#;
         assert_eq!(css_references(css), ["a.css", "b.css", "c d.png", "e.png", "f.woff2"]);
+        let rewritten = rewrite_css(css, |url| Some(format!("/\"{url}")));
+        assert_eq!(
+            css_references(&rewritten),
+            css_references(css).iter().map(|url| format!("/\"{url}")).collect::<Vec<_>>()
+        );
         assert!(css_references(&"(".repeat(100_000)).is_empty());
     }
 }

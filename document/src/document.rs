@@ -120,6 +120,11 @@ impl Document {
         options.encoding_override(Some(&|query| self.encode(query))).parse(without_fragment(written)).ok().map(Rc::new)
     }
 
+    /// The text of `bytes`, which are those that it was parsed from.
+    pub fn decode<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
+        self.encoding.decode(bytes).0
+    }
+
     /// `text` as a browser sends it from this page in a query or a form.
     pub fn encode<'a>(&self, text: &'a str) -> Cow<'a, [u8]> {
         self.encoding.encode(text).0

@@ -124,7 +124,7 @@ fn looks_like_a_url(value: &str) -> bool {
 }
 
 /// The URLs of a `srcset`, by the HTML standard's rule: commas inside a URL do not split it.
-pub(crate) fn srcset_urls(mut rest: &str) -> impl Iterator<Item = &str> {
+pub fn srcset_urls(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|c: char| c == ',' || c.is_ascii_whitespace());
         let url = rest.split_ascii_whitespace().next()?;

@@ -69,10 +69,10 @@ pub(crate) fn crossref_page(
 ) -> Url {
     let (published, modified) = (source.published().unwrap_or_default(), source.modified());
     // Crossref takes a bare year for its first day, so its filter is given whole years, and ours does the rest.
-    let year = |time: Timestamp| time.strftime("%Y").to_string();
+    let year = |format| move |time: Timestamp| time.strftime(format).to_string();
     let filters = [
-        ("from-pub-date", published.from.map(year)),
-        ("until-pub-date", published.until.map(year)),
+        ("from-pub-date", published.from.map(year("%Y"))),
+        ("until-pub-date", published.until.map(year("%Y-12-31"))),
         ("from-update-date", modified.from.map(day)),
         ("until-update-date", modified.until.map(day)),
         ("from-index-date", since.map(day)),

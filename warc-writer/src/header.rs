@@ -67,6 +67,15 @@ impl Header {
         value.into_iter().fold(self, |header, value| header.with(name, value))
     }
 
+    /// Takes out the fields that [`crate::Members::push`] gives a record.
+    #[must_use]
+    pub fn without_block_fields(&self) -> Self {
+        let is_of_block = |line: &str| {
+            ["content-length", "warc-block-digest"].iter().any(|name| line.to_lowercase().starts_with(name))
+        };
+        Self { lines: self.lines.split_inclusive('\n').filter(|line| !is_of_block(line)).collect() }
+    }
+
     /// The first value of the field `name`.
     pub fn get(&self, name: &str) -> Option<&str> {
         let mut fields = self.lines.lines().filter_map(|line| line.split_once(':'));

@@ -48,6 +48,11 @@ impl Members {
         self.pieces.is_empty()
     }
 
+    /// Writes all the members to `out`.
+    pub fn copy_to(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.pieces.iter().try_for_each(|piece| for_each_piece(&mut piece.read_from(0), |bytes| out.write_all(bytes)))
+    }
+
     /// Adds a record, giving it its `WARC-Block-Digest` and `Content-Length`.
     pub fn push(&mut self, header: Header, block: &Spool) -> io::Result<Span> {
         let (digest, length) = digest_of(&mut block.read_from(0))?;

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use fingerpost_model::{CrawlId, Fetch, Harvested, JobKind, Outcome, Place, Verdict};
+use fingerpost_model::{CrawlId, Fetch, Harvested, JobKind, Outcome, Place, Verdict, index_key};
+use fingerpost_warc_writer::{CdxjLine, Span};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -20,6 +21,8 @@ pub struct Entry {
     pub file: Arc<str>,
     /// The offset of its response or revisit record, if it has one.
     pub response_offset: Option<u64>,
+    /// The length of that record as stored.
+    pub response_length: u64,
     /// The offset of the first of its records, which is its request if it has one.
     pub(crate) start_offset: u64,
     pub(crate) note_offset: u64,
@@ -40,6 +43,27 @@ impl Entry {
     /// Whether the server said something about the URL itself, and said all of it.
     pub fn is_answered(&self) -> bool {
         self.fetch.whole_response().is_some_and(|response| !matches!(response.status, 408 | 429 | 500..))
+    }
+
+    /// Its line in a CDXJ index, unless it has no response, or one that other tools cannot replay.
+    pub fn cdxj_line(&self) -> Option<String> {
+        // pywb would replay a 304 revisit as an empty 304.
+        let response = self.fetch.response.as_ref().filter(|response| !response.not_modified)?;
+        let line = CdxjLine {
+            key: &index_key(self.url()),
+            time: self.fetch.time,
+            url: self.url().as_str(),
+            mime: if self.original.is_some() {
+                "warc/revisit"
+            } else {
+                response.media_type.as_deref().unwrap_or("unk")
+            },
+            status: response.status,
+            digest: &response.digest.to_string(),
+            filename: &self.file,
+            span: Span { offset: self.response_offset?, length: self.response_length },
+        };
+        Some(line.to_string())
     }
 
     /// Whether another tool captured it.

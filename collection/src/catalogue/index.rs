@@ -2,8 +2,8 @@
 
 use std::{io, path::Path};
 
-use fingerpost_model::{CrawlId, Place, index_key};
-use fingerpost_warc_writer::{CdxjLine, Span, warc_date};
+use fingerpost_model::{CrawlId, Place};
+use fingerpost_warc_writer::{Span, warc_date};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -13,17 +13,18 @@ use crate::{
     error::{At, Result},
     publish,
     scan::Noted,
-    write::crawl_of,
+    write::{crawl_of, parse_warc_name},
 };
 
 pub(crate) struct FileIndex {
     catalogue: Sorter,
     cdxj: Sorter,
+    own_file: Option<std::sync::Arc<str>>,
 }
 
 impl FileIndex {
     pub(crate) fn new(scratch: &Path) -> Self {
-        Self { catalogue: Sorter::new(scratch), cdxj: Sorter::new(scratch) }
+        Self { catalogue: Sorter::new(scratch), cdxj: Sorter::new(scratch), own_file: None }
     }
 
     /// Takes in every whole capture of a file. Returns whether the file is undamaged.
@@ -38,6 +39,13 @@ impl FileIndex {
         Ok(is_whole)
     }
 
+    fn is_own(&mut self, file: &std::sync::Arc<str>) -> bool {
+        if self.own_file.as_ref() != Some(file) {
+            self.own_file = parse_warc_name(file).map(|_| file.clone());
+        }
+        self.own_file.is_some()
+    }
+
     fn push(&mut self, key: String, time: Timestamp, entry: &impl Serialize) -> io::Result<()> {
         let mut json = Vec::with_capacity(1024);
         serde_json::to_writer(&mut json, entry)?;
@@ -48,6 +56,8 @@ impl FileIndex {
         let (crawl, time, place) =
             (crawl.clone(), noted.time, Place { file: noted.file.clone(), offset: noted.span.offset });
         match &noted.note {
+            // An export has notes but no crawls. It comes back in as another tool's file does, with new ones.
+            _ if !self.is_own(&noted.file) => Ok(()),
             Note::CrawlStart(start) => {
                 let event = CrawlEvent::Start {
                     job: start.job.clone(),
@@ -84,29 +94,7 @@ impl FileIndex {
                     Some(record) => (&record.file, Some(Span { offset: record.offset, length: record.length })),
                     None => (&noted.file, noted.response),
                 };
-                let (fetch, url) = (&capture.fetch, capture.url());
-                let key = index_key(url);
-                // pywb would replay a 304 revisit as an empty 304.
-                let replayable = fetch.response.as_ref().filter(|response| !response.not_modified);
-                if let (Some(response), Some(span)) = (replayable, response_span) {
-                    let mime = if original.is_some() {
-                        "warc/revisit"
-                    } else {
-                        response.media_type.as_deref().unwrap_or("unk")
-                    };
-                    let (digest, status) = (&response.digest.to_string(), response.status);
-                    let line = CdxjLine {
-                        key: &key,
-                        time: fetch.time,
-                        url: url.as_str(),
-                        mime,
-                        status,
-                        digest,
-                        filename: file,
-                        span,
-                    };
-                    self.cdxj.push(line.to_string())?;
-                }
+                let fetch = &capture.fetch;
                 let response_offset = response_span.map(|span| span.offset);
                 let (note_offset, note_file) = (place.offset, stored_in.as_ref().map(|_| place.file));
                 let entry = Entry {
@@ -114,11 +102,13 @@ impl FileIndex {
                     fetch: fetch.clone(),
                     file: file.clone(),
                     response_offset,
+                    response_length: response_span.map_or(0, |span| span.length),
                     start_offset: noted.start,
                     note_offset,
                     note_file,
                     original: original.clone(),
                 };
+                entry.cdxj_line().into_iter().try_for_each(|line| self.cdxj.push(line))?;
                 let accept = fetch.request.target.accept.as_deref().unwrap_or_default();
                 self.push(keys::url(&fetch.request.target) + accept, fetch.time, &entry)
             }

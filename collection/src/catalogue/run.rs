@@ -13,7 +13,7 @@ use super::sorter::Lines;
 use crate::{error::Result, publish};
 
 /// Runs that start otherwise are of another version, and are rebuilt.
-const OPENING: &str = "fingerpost catalogue 1 ";
+const OPENING: &str = "fingerpost catalogue 2 ";
 const CLOSING: &str = "~end\n";
 
 pub(super) struct Run {

@@ -85,6 +85,7 @@ pub fn run(output: Option<PathBuf>, manner: Manner) -> Result<Exit> {
     let site = &publisher.site;
     say(&format!(
         "\nThe practice publisher has stopped, and the collection stays. Try:\n\
+         \x20 fingerpost serve {shown}\n\
          \x20 fingerpost works {shown} --json\n\
          \x20 fingerpost ls {shown}\n\
          \x20 fingerpost diff {shown} {site}/articles/tides\n\

@@ -117,7 +117,7 @@ impl<'a> Engine<'a> {
             conditions: Conditions::new(plan, archive, recorder).map(Arc::new),
             tasks: JoinSet::new(),
             log: CrawlLog::open(&folder)?,
-            progress: Progress::new(&folder, &state.tally, is_quiet),
+            progress: Progress::new(&plan.job, &folder, &state.tally, is_quiet),
             phases: [Phase::Unlinked, Phase::LastTries].into_iter().chain(coherence).collect(),
             is_last_try: false,
             fetching: 0,
@@ -169,7 +169,7 @@ impl<'a> Engine<'a> {
             }
         }
         self.log.flush()?;
-        self.progress.finish();
+        self.progress.finish(&self.state);
         Summary::new(self.plan, &self.state, outcome, self.began.elapsed())
     }
 

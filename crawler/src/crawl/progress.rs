@@ -11,7 +11,7 @@ use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{state::State, tally::Tally};
+use super::{metrics, state::State, tally::Tally};
 use crate::output::{count, printable, size};
 
 const FILE: &str = "status.json";
@@ -67,6 +67,7 @@ impl LiveStatus {
 }
 
 pub(super) struct Progress {
+    job: String,
     path: PathBuf,
     bar: ProgressBar,
     began: Instant,
@@ -77,7 +78,7 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    pub(super) fn new(crawl_folder: &Path, tally: &Tally, is_quiet: bool) -> Self {
+    pub(super) fn new(job: &str, crawl_folder: &Path, tally: &Tally, is_quiet: bool) -> Self {
         let bar = ProgressBar::with_draw_target(
             None,
             if is_quiet { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() },
@@ -87,7 +88,7 @@ impl Progress {
                 .unwrap_or_else(|_| ProgressStyle::default_spinner()),
         );
         let (began, before) = (Instant::now(), (tally.urls, tally.bytes, tally.works_done()));
-        Self { path: crawl_folder.join(FILE), bar, began, before, written: None, logged: began }
+        Self { job: job.to_owned(), path: crawl_folder.join(FILE), bar, began, before, written: None, logged: began }
     }
 
     pub(super) fn show(&mut self, state: &State, waits_for_network: bool, now: Instant) {
@@ -96,27 +97,8 @@ impl Progress {
             return;
         }
         self.written = Some(now);
-        let (tally, queued, seconds) =
-            (&state.tally, state.frontier.pending(), (now - self.began).as_secs_f64().max(0.25));
-        let (urls, works) = (tally.urls - self.before.0, tally.works_done() - self.before.2);
-        let (done, left) = if state.site.follows_links() {
-            (urls, queued)
-        } else {
-            (works, tally.works_known.saturating_sub(tally.works_done()))
-        };
-        let status = LiveStatus {
-            time: Timestamp::now(),
-            urls: tally.urls,
-            queued,
-            bytes: tally.bytes,
-            urls_a_second: (urls as f64 / seconds * 10.0).round() / 10.0,
-            bytes_a_second: ((tally.bytes - self.before.1) as f64 / seconds) as u64,
-            works_done: tally.works_done(),
-            works_known: tally.works_known,
-            seconds_left: (done > 0).then(|| (left as f64 * seconds / done as f64) as u64),
-            waits_for_network,
-            hosts: state.frontier.busiest_hosts(MAX_HOSTS, |queued, _| queued, now),
-        };
+        let status = self.status(state, waits_for_network, now);
+        metrics::publish(&self.job, &status, &state.tally, true);
         self.bar.set_message(status.line());
         if self.bar.is_hidden() && now - self.logged >= LOG_EVERY {
             self.logged = now;
@@ -128,11 +110,36 @@ impl Progress {
             .and_then(|()| fs::rename(&partial, &self.path));
     }
 
+    fn status(&self, state: &State, waits_for_network: bool, now: Instant) -> LiveStatus {
+        let (tally, queued, seconds) =
+            (&state.tally, state.frontier.pending(), (now - self.began).as_secs_f64().max(0.25));
+        let (urls, works) = (tally.urls - self.before.0, tally.works_done() - self.before.2);
+        let (done, left) = if state.site.follows_links() {
+            (urls, queued)
+        } else {
+            (works, tally.works_known.saturating_sub(tally.works_done()))
+        };
+        LiveStatus {
+            time: Timestamp::now(),
+            urls: tally.urls,
+            queued,
+            bytes: tally.bytes,
+            urls_a_second: (urls as f64 / seconds * 10.0).round() / 10.0,
+            bytes_a_second: ((tally.bytes - self.before.1) as f64 / seconds) as u64,
+            works_done: tally.works_done(),
+            works_known: tally.works_known,
+            seconds_left: (done > 0).then(|| (left as f64 * seconds / done as f64) as u64),
+            waits_for_network,
+            hosts: state.frontier.busiest_hosts(MAX_HOSTS, |queued, _| queued, now),
+        }
+    }
+
     pub(super) fn warn(&self, warning: &str) {
         self.bar.suspend(|| tracing::warn!("{}", printable(warning)));
     }
 
-    pub(super) fn finish(&self) {
+    pub(super) fn finish(&self, state: &State) {
+        metrics::publish(&self.job, &self.status(state, false, Instant::now()), &state.tally, false);
         self.bar.finish_and_clear();
         let _ = fs::remove_file(&self.path);
     }

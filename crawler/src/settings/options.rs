@@ -20,7 +20,7 @@ const PACE: &str = "Politeness";
 const LIMITS: &str = "Limits (0 is none)";
 const FINDING: &str = "Finding URLs";
 const ACCESS: &str = "Access";
-const FILES: &str = "Files";
+const FILES: &str = "Output";
 /// Keys whose values add up from one command to the next. All others are replaced.
 const ADDITIVE: [&str; 3] = ["surt", "include", "exclude"];
 
@@ -68,7 +68,7 @@ fn one_or_many<'de, D: serde::Deserializer<'de>, T: serde::de::DeserializeOwned>
         .collect()
 }
 
-fn variants<T: VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static>()
+pub fn variants<T: VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static>()
 -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
 }
@@ -194,6 +194,9 @@ pub struct Options {
     /// Store every payload, even one that is held already
     #[arg(long, help_heading = FILES, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, value_name = "BOOL")]
     pub no_dedup: Option<bool>,
+    /// Serve Prometheus metrics here while it runs
+    #[arg(long, help_heading = FILES, value_name = "ADDR:PORT")]
+    pub metrics: Option<Address>,
 
     /// The User-Agent; its first word is the name that robots.txt is matched against
     #[arg(long, help_heading = ACCESS, value_name = "TEXT")]

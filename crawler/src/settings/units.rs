@@ -68,6 +68,7 @@ unit!(Surt, SurtUnit, fingerpost_scope::Prefix, |text: &str| text
 unit!(ConnectTo, ConnectToUnit, crate::fetch::Detour, str::parse);
 unit!(ProxyUrl, ProxyUnit, crate::fetch::Proxy, str::parse);
 unit!(HttpUrl, HttpUrlUnit, url::Url, http_url);
+unit!(Address, AddressUnit, std::net::SocketAddr, address);
 unit!(Name, NameUnit, String, name);
 unit!(FieldText, FieldTextUnit, String, field_text);
 
@@ -112,6 +113,12 @@ fn http_url(text: &str) -> Result<url::Url, String> {
         .ok()
         .filter(fingerpost_model::is_fetchable)
         .ok_or_else(|| "write a URL that starts with http:// or https://".to_owned())
+}
+
+fn address(text: &str) -> Result<std::net::SocketAddr, String> {
+    let port = text.trim_start_matches("localhost").trim_start_matches(':').parse::<u16>();
+    let address = port.map(|port| ([127, 0, 0, 1], port).into()).or_else(|_| text.parse());
+    address.map_err(|_| "write an address and a port, such as 127.0.0.1:8080".to_owned())
 }
 
 fn name(text: &str) -> Result<String, String> {

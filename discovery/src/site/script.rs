@@ -35,13 +35,8 @@ pub(crate) fn script_links(code: &str, base: &Url, map: Option<&ImportMap>, opti
         return;
     }
     for literal in (Literals { code, at: 0, before: [""; 2] }) {
-        let is_import = matches!(literal.before, [_, "import"] | ["import", "("])
-            || matches!(literal.before, [first, "from"] if first != ".");
-        let is_beside_module = literal.before == ["URL", "("]
-            && literal.after.trim_start_matches([',', ' ']).starts_with("import.meta.url");
-        let is_url = ["/", "./", "../", "http://", "https://"].iter().any(|start| literal.text.starts_with(start));
-        let is_whole = !literal.after.trim_start().starts_with('+') && !literal.text.contains("${");
-        if is_whole && (is_import && is_url || is_beside_module) {
+        let (is_import, is_whole) = (literal.is_import(), literal.is_whole());
+        if literal.is_module_url() {
             links.add_written(base, literal.text, Hop::Embed, FoundBy::Script);
         } else if let Some(url) = map.filter(|_| is_import && is_whole).and_then(|map| map.resolve(literal.text)) {
             links.add(&url, Hop::Embed, FoundBy::Script);
@@ -62,6 +57,28 @@ struct Literal<'a> {
     /// The two tokens before it.
     before: [&'a str; 2],
     after: &'a str,
+}
+
+impl Literal<'_> {
+    fn is_import(&self) -> bool {
+        matches!(self.before, [_, "import"] | ["import", "("]) || matches!(self.before, [first, "from"] if first != ".")
+    }
+
+    fn is_whole(&self) -> bool {
+        !self.after.trim_start().starts_with('+') && !self.text.contains("${")
+    }
+
+    fn is_module_url(&self) -> bool {
+        let is_beside_module =
+            self.before == ["URL", "("] && self.after.trim_start_matches([',', ' ']).starts_with("import.meta.url");
+        let is_url = ["/", "./", "../", "http://", "https://"].iter().any(|start| self.text.starts_with(start));
+        self.is_whole() && (self.is_import() && is_url || is_beside_module)
+    }
+}
+
+/// The URLs that a script imports, as stretches of it.
+pub fn module_urls(code: &str) -> impl Iterator<Item = &str> {
+    Literals { code, at: 0, before: [""; 2] }.filter(Literal::is_module_url).map(|literal| literal.text)
 }
 
 /// Finds the string literals of a script, and is not misled by comments or regular expressions.

@@ -24,7 +24,7 @@ fn the_demo_runs_and_so_does_every_command_that_it_suggests() {
         .out
         .lines()
         .filter_map(|line| line.strip_prefix("  fingerpost "))
-        .filter(|line| !line.starts_with("ingest"));
+        .filter(|line| !line.starts_with("ingest") && !line.starts_with("serve"));
     let commands: Vec<&str> = suggested.collect();
     assert_eq!(commands.len(), 6);
     for line in commands {

@@ -1,0 +1,141 @@
+//! Exports. Each is built beside its place under a passing name, and moved there only when it is whole.
+
+mod bagit;
+mod choice;
+mod mirror;
+mod names;
+mod output;
+mod report;
+mod wacz;
+
+use std::{
+    io,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use fingerpost_collection::Archive;
+use serde::Serialize;
+use strum::{EnumString, VariantNames};
+
+use self::output::Output;
+pub use self::{bagit::BagPer, choice::Choice};
+use crate::Crawler;
+
+const WARC_SIZE: u64 = 1_000_000_000;
+
+/// What a collection is exported as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum ExportFormat {
+    /// One WACZ file.
+    Wacz,
+    /// A folder of WARC files, or one such file.
+    Warc,
+    /// A folder of BagIt bags, or one bag.
+    Bagit,
+    /// A folder of plain files with relative links.
+    Mirror,
+    /// One HTML page.
+    Report,
+}
+
+/// Why there is no export. Nothing of it is left.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say it all")]
+pub enum ExportError {
+    #[error(transparent)]
+    Collection(#[from] fingerpost_collection::Error),
+    #[error("cannot write {}: {cause}; check the path and the disk", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    #[error("{} is there already, and an export overwrites nothing; choose another name", .0.display())]
+    Exists(PathBuf),
+    #[error("{0}")]
+    Nothing(String),
+    #[error("the export was interrupted")]
+    Interrupted,
+}
+
+impl From<io::Error> for ExportError {
+    fn from(cause: io::Error) -> Self {
+        Self::Write { path: PathBuf::new(), cause }
+    }
+}
+
+type Result<T, E = ExportError> = std::result::Result<T, E>;
+
+/// What an export holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Exported {
+    /// The captures that were chosen.
+    pub captures: u64,
+    /// The works.
+    pub works: u64,
+    /// The files written.
+    pub files: u64,
+    /// Their size.
+    pub bytes: u64,
+}
+
+/// One export to be made.
+pub struct Export<'a> {
+    /// The collection.
+    pub archive: &'a Archive,
+    /// What knows its jobs' settings.
+    pub crawler: &'a dyn Crawler,
+    /// What of it is exported.
+    pub choice: Choice,
+    /// What each bag holds.
+    pub bag_per: BagPer,
+    /// More fields for each `bag-info.txt`.
+    pub bag_info: Vec<(String, String)>,
+    /// Asked as it goes on.
+    pub is_interrupted: &'a dyn Fn() -> bool,
+}
+
+impl Export<'_> {
+    /// Writes it to `path`, where there must be nothing yet.
+    pub fn write(&self, format: ExportFormat, path: &Path) -> Result<Exported> {
+        self.build(format, path).map_err(|error| match error {
+            _ if (self.is_interrupted)() => ExportError::Interrupted,
+            ExportError::Write { cause, .. } => ExportError::Write { path: path.to_owned(), cause },
+            other => other,
+        })
+    }
+
+    fn build(&self, format: ExportFormat, path: &Path) -> Result<Exported> {
+        let vacant =
+            || if path.symlink_metadata().is_ok() { Err(ExportError::Exists(path.to_owned())) } else { Ok(()) };
+        vacant()?;
+        let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(parent)?;
+        let scratch = tempfile::Builder::new()
+            .prefix(".fingerpost-export-")
+            .permissions(PermissionsExt::from_mode(0o777))
+            .tempdir_in(parent)?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_one_file = matches!(format, ExportFormat::Wacz | ExportFormat::Report)
+            || format == ExportFormat::Warc && name.ends_with(".warc.gz");
+        let mut out = Output::new(scratch.path(), path, self.is_interrupted);
+        let exported = match format {
+            ExportFormat::Wacz => self.wacz(&mut out, &name)?,
+            ExportFormat::Bagit => self.bags(&mut out)?,
+            ExportFormat::Mirror => self.mirror(&mut out)?,
+            ExportFormat::Report => self.report(&mut out, &name)?,
+            ExportFormat::Warc => {
+                let (records, exported) = self.records(|_| Ok(()))?;
+                let numbered = |serial| {
+                    if is_one_file { name.to_string() } else { format!("{}-{serial:05}.warc.gz", names::plain(&name)) }
+                };
+                records.write(&mut out, if is_one_file { u64::MAX } else { WARC_SIZE }, &numbered).map(|_| exported)?
+            }
+        };
+        let (files, bytes) = out.finish()?;
+        vacant()?;
+        std::fs::rename(if is_one_file { scratch.path().join(&*name) } else { scratch.path().to_owned() }, path)?;
+        std::fs::File::open(parent)?.sync_all()?;
+        Ok(Exported { files, bytes, ..exported })
+    }
+}

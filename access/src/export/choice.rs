@@ -1,0 +1,146 @@
+//! Which crawls, works and captures an export takes.
+
+use std::collections::HashSet;
+
+use fingerpost_collection::{CrawlInfo, Entry, Extract, Holding, When, WorkEntry, WorkNames};
+use fingerpost_model::{CrawlId, Verdict};
+use fingerpost_works::{Identifier, same_title};
+use jiff::Timestamp;
+use url::Url;
+
+use super::{Export, ExportError, Exported, Result};
+use crate::held;
+
+/// What narrows an export. All that is given must hold.
+#[derive(Clone, Debug, Default)]
+pub struct Choice {
+    /// Only this job.
+    pub job: Option<String>,
+    /// Only captures and verdicts from then on.
+    pub since: Option<Timestamp>,
+    /// Only those until then.
+    pub at: Option<When>,
+    /// Only URLs that start so, and works whose landing pages do.
+    pub prefix: String,
+    /// Only works with one of these verdicts.
+    pub verdicts: Vec<Verdict>,
+    /// Only these works, by any of their names.
+    pub works: Vec<String>,
+}
+
+impl Choice {
+    pub(super) fn is_of_works(&self) -> bool {
+        !self.verdicts.is_empty() || !self.works.is_empty()
+    }
+
+    fn is_under_prefix(&self, url: &Url) -> bool {
+        let prefix = self.prefix.split_once("://").map_or(self.prefix.as_str(), |(_, rest)| rest);
+        let parsed = held::read_url(prefix).filter(|_| prefix.contains('/'));
+        url[url::Position::BeforeHost..]
+            .starts_with(parsed.as_ref().map_or(prefix, |parsed| &parsed[url::Position::BeforeHost..]))
+    }
+}
+
+impl Export<'_> {
+    pub(super) fn crawls(&self) -> Result<Vec<CrawlInfo>> {
+        let (Choice { job, at, .. }, mut crawls) = (&self.choice, self.archive.crawls()?);
+        crawls.retain(|crawl| {
+            job.as_ref().is_none_or(|job| crawl.job == *job) && at.as_ref().is_none_or(|at| at.admits_crawl(crawl))
+        });
+        Ok(crawls)
+    }
+
+    fn crawl_ids(&self) -> Result<HashSet<CrawlId>> {
+        Ok(self.crawls()?.into_iter().map(|crawl| crawl.id).collect())
+    }
+
+    pub(super) fn each_work(&self, mut each: impl FnMut(WorkNames, Holding) -> Result<()>) -> Result<()> {
+        let choice = &self.choice;
+        let spellings =
+            |typed: &String| [typed.clone(), typed.parse::<Identifier>().map_or(typed.clone(), |id| id.to_string())];
+        let (wanted, mut unmet): (HashSet<String>, _) =
+            (choice.works.iter().flat_map(spellings).collect(), choice.works.clone());
+        for names in self.archive.work_names(&self.crawl_ids()?, same_title)? {
+            let holding = self.archive.holding(&names)?;
+            let work = &holding.work;
+            let own = || {
+                work.aliases
+                    .iter()
+                    .chain([&work.id])
+                    .map(String::as_str)
+                    .chain(work.landing_page.as_ref().map(Url::as_str))
+            };
+            let is_named = own().any(|name| wanted.contains(name));
+            if is_named {
+                unmet.retain(|typed| !spellings(typed).iter().any(|spelling| own().any(|name| name == spelling)));
+            }
+            let is_chosen = (is_named || wanted.is_empty())
+                && (choice.verdicts.is_empty() || choice.verdicts.contains(&work.verdict))
+                && holding.time >= choice.since
+                && (choice.prefix.is_empty()
+                    || work.landing_page.as_ref().is_some_and(|page| choice.is_under_prefix(page)));
+            if is_chosen {
+                each(names, holding)?;
+            }
+        }
+        unmet.first().map_or(Ok(()), |name| {
+            Err(ExportError::Nothing(format!(
+                "the collection has no work called {name}; `fingerpost works` lists them"
+            )))
+        })
+    }
+
+    /// The record of the verdict that a row shows.
+    pub(super) fn verdict_of(&self, names: &WorkNames, holding: &Holding) -> Result<Option<WorkEntry>> {
+        let verdicts = names.ids().map(|id| self.archive.verdicts_on(id)).collect::<Result<Vec<_>, _>>()?;
+        Ok(verdicts.into_iter().flatten().find(|entry| Some(entry.time) == holding.time))
+    }
+
+    /// Hands over the chosen attempts at each URL, oldest first. For a work, that is the one behind its verdict.
+    pub(super) fn each_history(&self, mut each: impl FnMut(Vec<Entry>) -> Result<()>) -> Result<()> {
+        let (choice, crawls) = (&self.choice, self.crawl_ids()?);
+        if choice.is_of_works() {
+            let mut seen = HashSet::new();
+            return self.each_work(|_, holding| {
+                for resource in &holding.work.resources {
+                    let entry = held::capture_of(self.archive, resource, holding.time)?;
+                    entry
+                        .filter(|entry| seen.insert((entry.file.clone(), entry.response_offset)))
+                        .map(|entry| each(vec![entry]))
+                        .transpose()?;
+                }
+                Ok(())
+            });
+        }
+        for history in self.archive.histories_under(&choice.prefix) {
+            let mut history = history?;
+            history.retain(|entry| {
+                crawls.contains(&entry.crawl)
+                    && Some(entry.fetch.time) >= choice.since
+                    && choice.at.as_ref().is_none_or(|at| at.admits(entry))
+            });
+            if !history.is_empty() {
+                each(history)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The records of all that is chosen. Each capture is also shown to `see`.
+    pub(super) fn records(&self, mut see: impl FnMut(&Entry) -> Result<()>) -> Result<(Extract<'_>, Exported)> {
+        let (mut records, mut exported) = (self.archive.extract(), Exported::default());
+        self.each_history(|history| {
+            exported.captures += history.len() as u64;
+            history.iter().try_for_each(|entry| see(entry).and_then(|()| Ok(records.add(entry)?)))
+        })?;
+        self.each_work(|names, holding| {
+            exported.works += 1;
+            Ok(self.verdict_of(&names, &holding)?.iter().try_for_each(|verdict| records.add_verdict(verdict))?)
+        })?;
+        if records.is_empty() { Err(nothing("capture")) } else { Ok((records, exported)) }
+    }
+}
+
+pub(super) fn nothing(what: &str) -> ExportError {
+    ExportError::Nothing(format!("there is no {what} to export; widen --job, --since, --at, --prefix or --verdict"))
+}

@@ -1,0 +1,148 @@
+//! A mirror: plain files with relative links, which open from disk.
+//!
+//! Every file gets its path first, so that links can be rewritten in one more pass.
+
+use std::{
+    collections::HashMap,
+    io::{self, BufRead, BufReader, BufWriter, Seek, Write},
+};
+
+use fingerpost_collection::{Entry, Files};
+use fingerpost_model::{Digest, Hop, Kind, without_session};
+use maud::html;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use url::Url;
+
+use super::{
+    Export, Exported, Result,
+    choice::nothing,
+    names::{self, Taken},
+    output::Output,
+};
+use crate::{
+    held, page,
+    rewrite::{Rewriter, is_rewritten},
+};
+
+const MAX_REDIRECTS: usize = 20;
+/// Deeper folders are folded into one, so that no path is longer than systems allow.
+const MAX_FOLDER_BYTES: usize = 600;
+const MAX_STARTS: usize = 1000;
+const IN_LINKS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+enum Place {
+    File(Box<str>),
+    Redirect(Digest),
+}
+
+#[derive(Default)]
+struct Layout {
+    places: HashMap<Digest, Place>,
+    /// The path of each folder, by its parent's and its name in URLs.
+    folders: HashMap<(String, String), String>,
+    taken: Taken,
+}
+
+impl Layout {
+    fn key(url: &Url) -> Digest {
+        Digest::of(&*without_session(url))
+    }
+
+    fn claim(&mut self, entry: &Entry, kind: Kind) -> String {
+        let url = entry.url();
+        let (folders, name) = url.path().rsplit_once('/').unwrap_or_default();
+        let mut folder = String::new();
+        for segment in [fingerpost_model::host_key(url)].into_iter().chain(folders.split('/').skip(1)) {
+            if folder.len() < MAX_FOLDER_BYTES {
+                let claim =
+                    |(parent, segment): &(String, String)| self.taken.claim(parent, &names::decoded(segment), "") + "/";
+                folder = self.folders.entry((folder, segment.to_owned())).or_insert_with_key(claim).clone();
+            }
+        }
+        let name = names::decoded(if name.is_empty() { "index" } else { name });
+        let (stem, extension) = names::with_extension(
+            &name,
+            kind,
+            entry.fetch.response.as_ref().and_then(|response| response.media_type.as_deref()),
+        );
+        let query = url.query().map(|query| format!("@{}", names::decoded(query))).unwrap_or_default();
+        self.taken.claim(&folder, &format!("{stem}{query}"), extension)
+    }
+
+    /// The link from the file at `from` to `url`: to its file if it has one, and else to the live web.
+    fn link(&self, from: &str, url: &Url) -> String {
+        let onward = |place: &&Place| if let Place::Redirect(target) = place { self.places.get(target) } else { None };
+        let own = self.places.get(&Digest::of(url.as_str())).or_else(|| self.places.get(&Self::key(url)));
+        let Some(Place::File(to)) = std::iter::successors(own, onward).take(MAX_REDIRECTS).last() else {
+            return url.to_string();
+        };
+        let shared = from
+            .split_inclusive('/')
+            .zip(to.split_inclusive('/'))
+            .take_while(|(one, other)| one == other && one.ends_with('/'));
+        let shared: usize = shared.map(|(folder, _)| folder.len()).sum();
+        let up = "../".repeat(from[shared..].matches('/').count());
+        format!("{}{}", if up.is_empty() { "./" } else { &up }, utf8_percent_encode(&to[shared..], IN_LINKS))
+    }
+}
+
+impl Export<'_> {
+    pub(super) fn mirror(&self, out: &mut Output<'_>) -> Result<Exported> {
+        let (mut layout, mut files, mut starts) =
+            (Layout::default(), BufWriter::new(tempfile::tempfile()?), Vec::new());
+        layout.taken.claim("", "index", ".html");
+        let mut captures = 0;
+        self.each_history(|history| {
+            let Some(entry) = held::without_false_starts(history).into_iter().rfind(Entry::is_answered) else {
+                return Ok(());
+            };
+            let (route, key) = (&entry.fetch.request.route, Digest::of(&*entry.fetch.request.target.lasting_url()));
+            let place = match entry.fetch.redirect() {
+                Some(target) => Place::Redirect(Layout::key(target)),
+                None if held::is_success(&entry) && route.path.purpose() != Some(Hop::Prerequisite) => {
+                    let kind = self.archive.capture(&entry)?.kind().unwrap_or_default();
+                    let path = layout.claim(&entry, kind);
+                    starts.extend(
+                        (route.path.purpose().is_none() && starts.len() < MAX_STARTS).then(|| entry.url().clone()),
+                    );
+                    writeln!(files, "{}", serde_json::json!([path, kind, entry]))?;
+                    captures += 1;
+                    Place::File(path.into())
+                }
+                None => return Ok(()),
+            };
+            if entry.fetch.request.target.accept.is_none() || !layout.places.contains_key(&key) {
+                layout.places.insert(key, place);
+            }
+            Ok(())
+        })?;
+        (captures > 0).then_some(()).ok_or_else(|| nothing("file"))?;
+        files.rewind()?;
+        for line in BufReader::new(files.get_ref()).lines() {
+            let (path, kind, entry): (String, Kind, Entry) = serde_json::from_str(&line?).map_err(io::Error::from)?;
+            out.begin(&path)?;
+            match is_rewritten(kind).then(|| self.archive.payload(&entry)).transpose()?.flatten() {
+                Some((head, bytes)) => {
+                    let rewriter = Rewriter {
+                        place_of: &|url| layout.link(&path, url),
+                        keeps_base: false,
+                        prologue: "",
+                        epilogue: "",
+                    };
+                    let text = rewriter.rewrite(kind, &bytes, head.all("content-type").last(), entry.url());
+                    // On disk no header names the encoding, and only this mark outranks what the file itself says.
+                    write!(out, "{}{text}", if text.is_ascii() { "" } else { "\u{feff}" })?;
+                }
+                None => _ = self.archive.with_payload(&entry, |_, payload| io::copy(payload, out))??,
+            }
+        }
+        let name = page::name_of(self.archive.collection());
+        let body = html! { main {
+            h1 { (name) }
+            p.lead { "A mirror of " (page::count(captures, "file")) ", in a folder for each host. A link to what is not here leads to the live web." }
+            ul { @for url in &starts { li { a.name href=(layout.link("", url)) { (url) } } } }
+        } };
+        out.begin("index.html").and_then(|()| out.write_all(page::document(&name, true, &body).as_bytes()))?;
+        Ok(Exported { captures, ..Exported::default() })
+    }
+}

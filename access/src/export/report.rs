@@ -1,0 +1,169 @@
+//! One dated page that stands by itself: holdings, gaps, changes and the last fixity check.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    io::Write,
+};
+
+use fingerpost_collection::{Archive, Change, ChangeQuery, Comparison, CrawlInfo, Files, When};
+use fingerpost_model::{JobKind, ReasonCode, Verdict, Work};
+use jiff::Timestamp;
+use maud::{Markup, html};
+
+use super::{Export, Exported, Result, output::Output};
+use crate::page::{self, badge, number, tile};
+
+/// The gaps and the changes that are listed. All are counted.
+const MAX_LISTED: usize = 2000;
+const VERDICTS: [Verdict; 4] = [Verdict::Complete, Verdict::Partial, Verdict::NoContent, Verdict::Failed];
+
+/// A journal, a year, a volume and an issue. Numbers sort as numbers.
+type Issue = [(Option<u64>, String); 4];
+
+#[derive(Default)]
+struct Holdings {
+    verdicts: BTreeMap<Verdict, u64>,
+    issues: BTreeMap<Issue, BTreeMap<Verdict, u64>>,
+    reasons: BTreeMap<ReasonCode, u64>,
+    gaps: Vec<Work>,
+    gap_count: u64,
+    ids: HashSet<String>,
+}
+
+impl Export<'_> {
+    fn holdings(&self) -> Result<Holdings> {
+        let mut holdings = Holdings::default();
+        self.each_work(|names, holding| {
+            let (work, citation) = (&holding.work, &holding.work.citation);
+            let issue =
+                [citation.journal.as_deref(), citation.year(), citation.volume.as_deref(), citation.issue.as_deref()];
+            let issue = issue.map(|text| (text.and_then(|text| text.parse().ok()), text.unwrap_or("–").to_owned()));
+            *holdings.issues.entry(issue).or_default().entry(work.verdict).or_default() += 1;
+            *holdings.verdicts.entry(work.verdict).or_default() += 1;
+            holdings.ids.extend(names.ids().filter(|_| self.choice.is_of_works()).map(Into::into));
+            if work.verdict != Verdict::Complete || !work.reasons.is_empty() {
+                work.reasons
+                    .iter()
+                    .map(|reason| reason.code)
+                    .collect::<HashSet<_>>()
+                    .into_iter()
+                    .for_each(|code| *holdings.reasons.entry(code).or_default() += 1);
+                holdings.gap_count += 1;
+                holdings
+                    .gaps
+                    .extend((holdings.gaps.len() < MAX_LISTED).then(|| Work { resources: Vec::new(), ..holding.work }));
+            }
+            Ok(())
+        })?;
+        Ok(holdings)
+    }
+
+    /// The changes of each job that has been crawled more than once.
+    fn changes(
+        &self,
+        crawls: &[CrawlInfo],
+        works: &HashSet<String>,
+    ) -> Result<(BTreeMap<Change, u64>, Vec<Comparison>)> {
+        let (mut counts, mut rows, mut jobs) = (BTreeMap::new(), Vec::new(), BTreeMap::<&str, Vec<CrawlInfo>>::new());
+        crawls
+            .iter()
+            .filter(|crawl| crawl.kind != JobKind::Import)
+            .for_each(|crawl| jobs.entry(&crawl.job).or_default().push(crawl.clone()));
+        let from = self.choice.since.map(When::Time);
+        for (job, crawls) in jobs.iter().filter(|(_, crawls)| crawls.len() > 1) {
+            let query = ChangeQuery {
+                crawls,
+                from: from.as_ref(),
+                prefix: &self.choice.prefix,
+                rules: &self.crawler.hash_rules(job),
+            };
+            for row in self.archive.changes(query)? {
+                let row = row?;
+                if !self.choice.is_of_works() || row.work.as_ref().is_some_and(|work| works.contains(work)) {
+                    *counts.entry(row.change).or_default() += 1;
+                    rows.extend((row.change.is_news() && rows.len() < MAX_LISTED).then_some(row));
+                }
+            }
+        }
+        rows.sort_by_key(|row| row.change);
+        Ok((counts, rows))
+    }
+
+    pub(super) fn report(&self, out: &mut Output<'_>, file: &str) -> Result<Exported> {
+        let (collection, crawls, holdings, choice) =
+            (self.archive.collection(), self.crawls()?, self.holdings()?, &self.choice);
+        let ((counts, changes), works, mut urls, mut captures) =
+            (self.changes(&crawls, &holdings.ids)?, holdings.verdicts.values().sum(), 0, 0);
+        self.each_history(|history| {
+            urls += u64::from(history.iter().any(crate::held::is_success));
+            captures += history.len() as u64;
+            Ok(())
+        })?;
+        let narrowing = [
+            choice.job.as_ref().map(|job| format!("the job {job}")),
+            choice.since.map(|since| format!("what was captured since {since:.0}")),
+            choice.at.as_ref().and(crawls.last()).map(|last| format!("crawls until {:.0}", last.started)),
+            Some(format!("URLs under {}", choice.prefix)).filter(|_| !choice.prefix.is_empty()),
+            choice.is_of_works().then(|| "chosen works".to_owned()),
+        ];
+        let (name, narrowing) =
+            (page::name_of(collection), narrowing.into_iter().flatten().collect::<Vec<_>>().join("; "));
+        let body = html! { main {
+            p.over { "Preservation report of " (page::time(Timestamp::now())) " UTC" }
+            h1 { (name) }
+            @if !narrowing.is_empty() { p.lead { "It covers only " (narrowing) "." } }
+            @for caveat in Archive::caveats(&crawls) { p.caveat { "Not whole: " (caveat) "." } }
+            div.tiles {
+                @if works > 0 { (tile("Works", number(works), &html! { (page::shares(&holdings.verdicts)) (tally(&holdings.verdicts)) })) }
+                (tile("URLs held", number(urls), &html! { "from " (page::count(crawls.len() as u64, "crawl")) }))
+                (tile("Whole archive", page::size(collection.file_sizes()?.iter().map(|(_, size)| size).sum()), &html! { "of WARC files" }))
+                (crate::viewer::fixity(collection))
+            }
+            @if works > 0 { (by_issue(&holdings)) (gaps(&holdings)) }
+            h2 { "Changes" }
+            p.lead {
+                @if counts.is_empty() { "There is no earlier crawl to compare with." }
+                @else { (if choice.since.is_some() { "Since that date: " } else { "In the newest crawl: " }) (tally(&counts)) "." }
+                @if changes.len() == MAX_LISTED { " The first " (number(MAX_LISTED as u64)) " are listed." }
+            }
+            ul.rows { @for row in &changes { li { (badge(row.change)) div { span.name { (row.url) } p { (page::excerpt(row)) } } } } }
+        } };
+        out.begin(file)
+            .and_then(|()| out.write_all(page::document(&format!("Report on {name}"), true, &body).as_bytes()))?;
+        Ok(Exported { works, captures, ..Exported::default() })
+    }
+}
+
+fn tally<K: std::fmt::Display>(counts: &BTreeMap<K, u64>) -> String {
+    counts.iter().map(|(name, count)| format!("{} {name}", number(*count))).collect::<Vec<_>>().join(", ")
+}
+
+fn by_issue(holdings: &Holdings) -> Markup {
+    html! {
+        h2 { "Holdings by year and issue" }
+        p.lead { "A work is complete when its content is held and checked, and so is all that its publisher declared." }
+        div.scroll tabindex="0" { table {
+            thead { tr { th { "Journal" } th { "Year" } th { "Volume" } th { "Issue" } @for verdict in VERDICTS { th.number { (verdict) } } th { "Share" } } }
+            tbody { @for (issue, verdicts) in &holdings.issues { tr {
+                @for (_, text) in issue { td { (text) } }
+                @for verdict in VERDICTS { td.number { (verdicts.get(&verdict).map_or("–".to_owned(), |count| number(*count))) } }
+                td { (page::shares(verdicts)) }
+            } } }
+        } }
+    }
+}
+
+fn gaps(holdings: &Holdings) -> Markup {
+    html! {
+        h2 { "Gaps" }
+        p.lead {
+            @if holdings.gaps.is_empty() { "None." } @else { (page::count(holdings.gap_count, "work")) ", by reason: " (tally(&holdings.reasons)) "." }
+            @if holdings.gap_count > MAX_LISTED as u64 { " The first " (number(MAX_LISTED as u64)) " are listed." }
+        }
+        ul.rows { @for work in &holdings.gaps { li { (badge(work.verdict)) div {
+            strong { (work.citation.title.as_deref().unwrap_or(&work.id)) }
+            small { (work.id) " " (page::source_of(&work.citation)) }
+            @for reason in work.reasons.iter().take(5) { p { code { (reason.code) } " " (reason.message) } @if let Some(url) = &reason.url { small.name { (url) } } }
+        } } } }
+    }
+}

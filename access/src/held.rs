@@ -1,0 +1,95 @@
+//! Which capture stands for a URL at a time, or for a part of a work.
+
+use fingerpost_collection::{Archive, Entry, Error};
+use fingerpost_model::{Resource, is_fetchable};
+use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
+use url::Url;
+
+const STAMP: &str = "%Y%m%d%H%M%S";
+
+/// A time as the fourteen digits of a replay URL.
+pub(crate) fn stamp(time: Timestamp) -> String {
+    time.strftime(STAMP).to_string()
+}
+
+/// The start of the year, month, day and so on that the digits name.
+pub(crate) fn read_stamp(digits: &str) -> Option<Timestamp> {
+    let rest = "00000101000000"
+        .get(digits.len().min(14)..)
+        .filter(|_| digits.len() >= 4 && digits.bytes().all(|b| b.is_ascii_digit()))?;
+    TimeZone::UTC.to_timestamp(DateTime::strptime(STAMP, format!("{digits:.14}{rest}")).ok()?).ok()
+}
+
+/// A URL as someone typed it, or as it stands at the end of a path.
+pub(crate) fn read_url(text: &str) -> Option<Url> {
+    let text = text.trim();
+    let lower = text.to_ascii_lowercase();
+    let text = match () {
+        () if lower.starts_with("http%3a") || lower.starts_with("https%3a") => {
+            percent_encoding::percent_decode_str(text).decode_utf8_lossy()
+        }
+        () if lower.starts_with("http:") || lower.starts_with("https:") => text.into(),
+        () => format!("http://{}", text.trim_start_matches('/')).into(),
+    };
+    Url::parse(&text).ok().filter(is_fetchable).map(|url| fingerpost_model::Target::new(url).url)
+}
+
+pub(crate) fn is_success(entry: &Entry) -> bool {
+    entry.fetch.whole_response().is_some_and(|response| response.is_success())
+}
+
+/// Every attempt at `url`, oldest first. The other scheme will do if only it was tried.
+pub(crate) fn history(archive: &Archive, url: &Url) -> Result<Vec<Entry>, Error> {
+    let (history, mut twin) = (archive.history(url)?, url.clone());
+    let _ = twin.set_scheme(if url.scheme() == "http" { "https" } else { "http" });
+    if history.is_empty() { archive.history(&twin) } else { Ok(history) }
+}
+
+/// The captures of one representation of `url` that can be shown, oldest first.
+pub(crate) fn mementos(archive: &Archive, url: &Url, accept: Option<&str>) -> Result<Vec<Entry>, Error> {
+    let mut entries = history(archive, url)?;
+    entries.retain(|entry| entry.fetch.response.is_some());
+    let accept_of = |entry: &Entry| entry.fetch.request.target.accept.clone();
+    let held: Vec<Option<String>> = entries.iter().map(accept_of).collect();
+    let wanted = [accept, None]
+        .into_iter()
+        .find_map(|wanted| held.iter().find(|held| held.as_deref() == wanted))
+        .or(held.first());
+    entries.retain(|entry| Some(&accept_of(entry)) == wanted);
+    Ok(without_false_starts(entries))
+}
+
+/// Leaves out what the same crawl did better a moment later: a failed attempt, or the first leg of a cookie bounce.
+pub(crate) fn without_false_starts(mut entries: Vec<Entry>) -> Vec<Entry> {
+    let worth = |entry: &Entry| (entry.is_answered(), is_success(entry));
+    entries.reverse();
+    entries.dedup_by(|earlier, later| {
+        earlier.crawl == later.crawl && !earlier.is_imported() && worth(earlier) < worth(later)
+    });
+    entries.reverse();
+    entries
+}
+
+/// The place among `mementos` of the one nearest to `time`. A capture that failed counts only at its very second.
+pub(crate) fn closest(mementos: &[Entry], time: Timestamp) -> Option<usize> {
+    let distance = |entry: &Entry| entry.fetch.time.as_second().abs_diff(time.as_second());
+    let ranked = mementos.iter().enumerate().rev();
+    ranked
+        .min_by_key(|(_, entry)| (distance(entry) > 0 && !entry.is_answered(), distance(entry)))
+        .map(|(place, _)| place)
+}
+
+/// The capture behind a part of a work that got its verdict at `time`.
+pub(crate) fn capture_of(
+    archive: &Archive,
+    resource: &Resource,
+    time: Option<Timestamp>,
+) -> Result<Option<Entry>, Error> {
+    let mut entries = archive.history(&resource.url)?;
+    entries.retain(|entry| {
+        entry.fetch.request.target.accept == resource.accept
+            && entry.fetch.response.as_ref().map(|response| response.digest) == resource.digest
+    });
+    let by_then = entries.iter().rposition(|entry| time.is_none_or(|time| entry.fetch.time <= time));
+    Ok(entries.into_iter().nth(by_then.unwrap_or(0)))
+}

@@ -1,0 +1,204 @@
+//! A small HTTP server for handlers that block, as reading an archive does.
+
+use std::{
+    convert::Infallible,
+    io::{self, Write},
+    sync::Arc,
+    time::Duration,
+};
+
+use http_body_util::{BodyExt, Channel, Either, Full, Limited, channel::Sender};
+use hyper::{
+    HeaderMap, Method,
+    body::{Bytes, Incoming},
+    header::{HeaderName, HeaderValue},
+};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::runtime::{Handle, Runtime};
+
+const PIECE: usize = 64 << 10;
+const MAX_BODY: usize = fingerpost_document::MAX_DECODED as usize;
+
+pub(crate) struct Request {
+    pub(crate) is_post: bool,
+    /// The path and the query, as they came.
+    pub(crate) target: String,
+    fields: HeaderMap,
+    pub(crate) body: Bytes,
+}
+
+impl Request {
+    pub(crate) fn path(&self) -> &str {
+        self.target.split('?').next().unwrap_or_default()
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Option<&str> {
+        self.fields.get(name)?.to_str().ok()
+    }
+
+    /// Every value of a parameter in the query that is not empty.
+    pub(crate) fn all(&self, name: &str) -> Vec<String> {
+        values(self.target.split_once('?').map_or("", |(_, query)| query).as_bytes(), name)
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<String> {
+        self.all(name).pop()
+    }
+}
+
+pub(crate) fn values(form: &[u8], name: &str) -> Vec<String> {
+    let pairs = url::form_urlencoded::parse(form).filter(|(given, value)| given == name && !value.trim().is_empty());
+    pairs.map(|(_, value)| value.into_owned()).collect()
+}
+
+/// `path` with a query of those parameters that have a value.
+pub(crate) fn link(path: &str, parameters: &[(&str, &str)]) -> String {
+    let given = parameters.iter().filter(|(_, value)| !value.is_empty());
+    let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
+    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+}
+
+type Stream = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + Send>;
+
+enum Body {
+    Bytes(Vec<u8>),
+    Stream(Stream),
+}
+
+pub(crate) struct Response {
+    pub(crate) status: u16,
+    fields: HeaderMap,
+    body: Body,
+}
+
+impl Response {
+    pub(crate) fn new(status: u16, media_type: &str, body: impl Into<Vec<u8>>) -> Self {
+        Self { status, fields: HeaderMap::new(), body: Body::Bytes(body.into()) }.with("content-type", media_type)
+    }
+
+    pub(crate) fn text(status: u16, text: impl std::fmt::Display) -> Self {
+        Self::new(status, "text/plain; charset=utf-8", format!("{text}\n"))
+    }
+
+    pub(crate) fn redirect(to: &str) -> Self {
+        Self::text(302, to).with("location", to)
+    }
+
+    /// If `write` fails, the reply breaks off before its last bytes, so no client takes it for whole.
+    pub(crate) fn stream(
+        status: u16,
+        media_type: &str,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static,
+    ) -> Self {
+        Self { body: Body::Stream(Box::new(write)), ..Self::new(status, media_type, "") }
+    }
+
+    /// Sets a field, unless its value cannot be one.
+    pub(crate) fn with(mut self, name: &'static str, value: impl AsRef<str>) -> Self {
+        if let Ok(value) = HeaderValue::from_bytes(value.as_ref().as_bytes()) {
+            self.fields.insert(HeaderName::from_static(name), value);
+        }
+        self
+    }
+
+    pub(crate) fn with_default(self, name: &'static str, value: &str) -> Self {
+        if self.fields.contains_key(name) { self } else { self.with(name, value) }
+    }
+}
+
+/// Sends all but the last piece that is written to it.
+struct Pipe {
+    sender: Sender<Bytes, io::Error>,
+    held: Vec<u8>,
+}
+
+impl Write for Pipe {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.held.len() >= PIECE && !bytes.is_empty() {
+            self.flush()?;
+        }
+        self.held.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let sent = Handle::current().block_on(self.sender.send_data(std::mem::take(&mut self.held).into()));
+        sent.map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
+}
+
+pub(crate) type Handler = Arc<dyn Fn(&Request) -> Response + Send + Sync>;
+
+async fn answer(
+    request: hyper::Request<Incoming>,
+    handler: Handler,
+) -> hyper::Response<Either<Full<Bytes>, Channel<Bytes, io::Error>>> {
+    let (head, body) = request.into_parts();
+    let target = head.uri.path_and_query().map_or("/", |target| target.as_str()).to_owned();
+    let response = match (&head.method, Limited::new(body, MAX_BODY).collect().await) {
+        (&(Method::GET | Method::HEAD | Method::POST), Ok(body)) => {
+            let request =
+                Request { is_post: head.method == Method::POST, target, fields: head.headers, body: body.to_bytes() };
+            let handled = tokio::task::spawn_blocking(move || handler(&request)).await;
+            handled.unwrap_or_else(|_| Response::text(500, "Fingerpost has a bug; please report it."))
+        }
+        (_, Ok(_)) => Response::text(405, "The collection can only be read.").with("allow", "GET, HEAD"),
+        (_, Err(_)) => Response::text(413, "The request is larger than 64 MiB."),
+    };
+    let mut answer = hyper::Response::new(match response.body {
+        Body::Bytes(bytes) => Either::Left(bytes.into()),
+        Body::Stream(write) => {
+            let (sender, body) = Channel::new(2);
+            let mut pipe = Pipe { sender, held: Vec::new() };
+            let send = move || match write(&mut pipe).and_then(|()| pipe.flush()) {
+                Ok(()) => {}
+                Err(cause) => pipe.sender.abort(cause),
+            };
+            drop((head.method != Method::HEAD).then(|| tokio::task::spawn_blocking(send)));
+            Either::Right(body)
+        }
+    });
+    *answer.status_mut() = Some(response.status)
+        .filter(|status| *status >= 200)
+        .and_then(|status| status.try_into().ok())
+        .unwrap_or_default();
+    *answer.headers_mut() = response.fields;
+    answer
+}
+
+pub(crate) fn runtime() -> io::Result<Runtime> {
+    tokio::runtime::Builder::new_multi_thread().worker_threads(1).max_blocking_threads(64).enable_all().build()
+}
+
+/// Answers on `listener` for as long as `runtime` lasts.
+pub(crate) fn listen(runtime: &Runtime, listener: std::net::TcpListener, handler: Handler) -> io::Result<()> {
+    let _inside = runtime.enter();
+    listener.set_nonblocking(true)?;
+    let listener = tokio::net::TcpListener::from_std(listener)?;
+    runtime.spawn(async move {
+        loop {
+            let Ok((stream, _)) = listener.accept().await else {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                continue;
+            };
+            let (handler, _) = (handler.clone(), stream.set_nodelay(true));
+            let service = hyper::service::service_fn(move |request| {
+                let answer = answer(request, handler.clone());
+                async { Ok::<_, Infallible>(answer.await) }
+            });
+            let mut server = hyper::server::conn::http1::Builder::new();
+            tokio::spawn(
+                server
+                    .timer(TokioTimer::new())
+                    .title_case_headers(true)
+                    .serve_connection(TokioIo::new(stream), service),
+            );
+        }
+    });
+    Ok(())
+}
+
+/// Answers every request on `listener` with what `metrics` gives, in Prometheus's format, until the process ends.
+pub fn serve_metrics(listener: std::net::TcpListener, metrics: fn() -> String) -> io::Result<()> {
+    let handler = move |_: &Request| Response::new(200, "text/plain; version=0.0.4; charset=utf-8", metrics());
+    listen(Box::leak(Box::new(runtime()?)), listener, Arc::new(handler))
+}

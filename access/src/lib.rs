@@ -1,0 +1,52 @@
+//! Ways out of a Fingerpost collection: the viewer, replay, Memento and exports. None of them writes to it.
+
+mod cdx;
+mod export;
+mod held;
+mod http;
+mod library;
+mod memento;
+mod normaliser;
+mod page;
+mod replay;
+mod rewrite;
+mod server;
+mod viewer;
+
+use std::collections::BTreeMap;
+
+use fingerpost_collection::{Archive, Change, CrawlInfo};
+use fingerpost_document::HashRule;
+use fingerpost_model::Verdict;
+use url::Url;
+
+pub use export::{BagPer, Choice, Export, ExportError, ExportFormat, Exported};
+pub use http::serve_metrics;
+pub use server::Server;
+
+/// What only the crawler knows, since it alone reads a job's settings.
+pub trait Crawler: Send + Sync {
+    /// A job's further hashes.
+    fn hash_rules(&self, job: &str) -> Vec<HashRule>;
+    /// What a crawl has done, or has done so far.
+    fn figures(&self, crawl: &CrawlInfo) -> Option<Figures>;
+    /// Why `url` is not held, in a sentence or two. `page` links to it.
+    fn why_not_held(&self, archive: &Archive, url: &Url, page: Option<&Url>) -> Option<String>;
+}
+
+/// The counts of one crawl.
+#[derive(Clone, Debug, Default)]
+pub struct Figures {
+    /// The URLs tried.
+    pub urls: u64,
+    /// The URLs left.
+    pub queued: u64,
+    /// The works given each verdict.
+    pub works: BTreeMap<Verdict, u64>,
+    /// For a recrawl, the URLs that had each kind of change.
+    pub changes: BTreeMap<Change, u64>,
+    /// Whether it ended with exit status 3.
+    pub needs_attention: bool,
+    /// While it runs, its progress in words.
+    pub progress: Option<String>,
+}

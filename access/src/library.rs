@@ -1,0 +1,172 @@
+//! The collection as the server sees it: a snapshot that is renewed as a crawl adds to it.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+use fingerpost_collection::{Archive, Collection, CrawlInfo, Error, WorkEntry, WorkNames};
+use fingerpost_model::{CrawlId, ReasonCode, Verdict};
+use url::Url;
+
+use crate::viewer::ChangeList;
+
+/// A snapshot that takes less than this to make is renewed while its reader waits.
+const QUICK: Duration = Duration::from_millis(300);
+/// A slower one is renewed in the background, for no more than a fifth of the time.
+const REST: u32 = 4;
+
+pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A value that is made when it is first asked for.
+pub(crate) struct Lazy<K, T>(Mutex<Option<(K, Arc<T>)>>);
+
+impl<K, T> Default for Lazy<K, T> {
+    fn default() -> Self {
+        Self(Mutex::new(None))
+    }
+}
+
+impl<K: PartialEq, T> Lazy<K, T> {
+    /// The value for `key`. Only the last is kept.
+    pub(crate) fn get(&self, key: K, make: impl FnOnce() -> Result<T, Error>) -> Result<Arc<T>, Error> {
+        let mut kept = lock(&self.0);
+        if let Some((_, value)) = kept.as_ref().filter(|(known, _)| *known == key) {
+            return Ok(value.clone());
+        }
+        Ok(kept.insert((key, make()?.into())).1.clone())
+    }
+}
+
+/// What the list of works shows and searches.
+pub(crate) struct WorkRow {
+    pub(crate) names: WorkNames,
+    pub(crate) id: String,
+    pub(crate) verdict: Verdict,
+    pub(crate) reasons: Vec<ReasonCode>,
+    /// Its names, title, authors, journal, date and landing page, in lower case.
+    pub(crate) words: Box<str>,
+}
+
+type IdsByPage = HashMap<Box<str>, Vec<Box<str>>>;
+
+pub(crate) struct Snapshot {
+    pub(crate) archive: Archive,
+    pub(crate) crawls: Vec<CrawlInfo>,
+    pub(crate) file_sizes: Vec<(CrawlId, u64)>,
+    works: Lazy<(), Vec<WorkRow>>,
+    landing_pages: Lazy<(), IdsByPage>,
+    pub(crate) changes: Lazy<String, ChangeList>,
+}
+
+impl Snapshot {
+    fn of(collection: &Collection, job: Option<&str>) -> Result<Self, Error> {
+        let (file_sizes, archive) = (collection.file_sizes()?, collection.archive()?);
+        let (works, landing_pages, changes) = Default::default();
+        let crawls = archive.crawls()?.into_iter().filter(|crawl| job.is_none_or(|job| crawl.job == job)).collect();
+        Ok(Self { crawls, archive, file_sizes, works, landing_pages, changes })
+    }
+
+    pub(crate) fn works(&self) -> Result<Arc<Vec<WorkRow>>, Error> {
+        let row = |names: WorkNames| {
+            let work = self.archive.holding(&names)?.work;
+            let citation = &work.citation;
+            let facts = [&citation.title, &citation.journal, &citation.date].into_iter().flatten();
+            let words =
+                [&work.id].into_iter().chain(facts).chain(&work.aliases).chain(&citation.authors).chain(&citation.issn);
+            let words: Vec<&str> =
+                words.map(String::as_str).chain(work.landing_page.as_ref().map(Url::as_str)).collect();
+            let (words, reasons) =
+                (words.join("\n").to_lowercase().into(), work.reasons.iter().map(|reason| reason.code).collect());
+            Ok(WorkRow { names, id: work.id, verdict: work.verdict, reasons, words })
+        };
+        let crawls = self.crawls.iter().map(|crawl| crawl.id.clone()).collect();
+        self.works
+            .get((), || self.archive.work_names(&crawls, fingerpost_works::same_title)?.into_iter().map(row).collect())
+    }
+
+    fn landing_pages(&self) -> Result<Arc<IdsByPage>, Error> {
+        self.landing_pages.get((), || {
+            let mut pages = HashMap::<_, Vec<_>>::new();
+            for entry in self.archive.verdicts() {
+                let WorkEntry { id, landing_page: Some(page), .. } = entry? else { continue };
+                let ids = pages.entry(page.as_str().into()).or_default();
+                ids.push(id.into());
+                ids.dedup();
+            }
+            Ok(pages)
+        })
+    }
+
+    /// The best verdict of a crawl on a work whose landing page is `page`.
+    pub(crate) fn verdict_at(&self, page: &Url, crawl: &CrawlId) -> Result<Option<WorkEntry>, Error> {
+        let mut verdicts = Vec::new();
+        for id in self.landing_pages()?.get(page.as_str()).into_iter().flatten() {
+            verdicts.extend(self.archive.verdicts_on(id)?);
+        }
+        verdicts.retain(|entry| entry.crawl == *crawl && entry.landing_page.as_ref() == Some(page));
+        Ok(verdicts.into_iter().min_by_key(|entry| entry.verdict))
+    }
+
+    pub(crate) fn job_of(&self, crawl: &CrawlId) -> &str {
+        self.crawls.iter().find(|known| known.id == *crawl).map_or("", |known| &known.job)
+    }
+}
+
+struct Current {
+    snapshot: Arc<Snapshot>,
+    took: Duration,
+    /// `None` while the next is being made.
+    made: Option<Instant>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Library {
+    pub(crate) collection: Collection,
+    job: Option<String>,
+    current: Arc<Mutex<Current>>,
+}
+
+impl Library {
+    pub(crate) fn open(collection: Collection, job: Option<String>) -> Result<Self, Error> {
+        let (began, snapshot) = (Instant::now(), Arc::new(Snapshot::of(&collection, job.as_deref())?));
+        let library = Self {
+            collection,
+            job,
+            current: Arc::new(Current { snapshot: snapshot.clone(), took: QUICK, made: None }.into()),
+        };
+        let twin = library.clone();
+        std::thread::spawn(move || twin.install(Ok(snapshot), began));
+        Ok(library)
+    }
+
+    /// Makes a snapshot's indexes, so that no reader waits for them, and puts it in place.
+    fn install(&self, snapshot: Result<Arc<Snapshot>, Error>, began: Instant) {
+        let snapshot = snapshot.ok().inspect(|snapshot| _ = (snapshot.landing_pages(), snapshot.works()));
+        let mut current = lock(&self.current);
+        *current = Current {
+            snapshot: snapshot.unwrap_or(current.snapshot.clone()),
+            took: began.elapsed(),
+            made: Some(Instant::now()),
+        };
+    }
+
+    pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
+        let mut current = lock(&self.current);
+        let (is_quick, rest) = (current.took < QUICK, current.took * REST);
+        let is_stale = self.collection.file_sizes().is_ok_and(|sizes| sizes != current.snapshot.file_sizes);
+        if current.made.take_if(|made| is_stale && made.elapsed() >= rest).is_some() {
+            drop(current);
+            let (twin, began) = (self.clone(), Instant::now());
+            let renewal = std::thread::spawn(move || {
+                twin.install(Snapshot::of(&twin.collection, twin.job.as_deref()).map(Arc::new), began)
+            });
+            let _ = is_quick.then(|| renewal.join());
+            current = lock(&self.current);
+        }
+        current.snapshot.clone()
+    }
+}

@@ -1,0 +1,81 @@
+//! Memento (RFC 7089): the TimeGate and the TimeMap of each URL.
+
+use std::time::SystemTime;
+
+use fingerpost_collection::Entry;
+use jiff::Timestamp;
+use url::Url;
+
+use crate::{
+    held,
+    http::Response,
+    replay,
+    server::{Answer, Visit},
+};
+
+pub(crate) fn http_date(time: Timestamp) -> String {
+    time.strftime("%a, %d %b %Y %H:%M:%S GMT").to_string()
+}
+
+/// The links that every answer about `url` has.
+pub(crate) fn links(origin: &str, url: &Url) -> Vec<String> {
+    vec![
+        format!(r#"<{url}>; rel="original""#),
+        format!(r#"<{origin}/timegate/{url}>; rel="timegate""#),
+        format!(r#"<{origin}/timemap/link/{url}>; rel="timemap"; type="application/link-format""#),
+    ]
+}
+
+fn memento_link(visit: &Visit<'_>, mementos: &[Entry], place: usize) -> String {
+    let entry = &mementos[place];
+    let (first, last) =
+        (if place == 0 { "first " } else { "" }, if place + 1 == mementos.len() { "last " } else { "" });
+    format!(r#"<{}>; rel="{first}{last}memento"; datetime="{}""#, visit.memento(entry), http_date(entry.fetch.time))
+}
+
+impl Visit<'_> {
+    pub(crate) fn memento(&self, entry: &Entry) -> String {
+        format!("{}{}", self.replay, replay::path(entry.fetch.time, entry.url()))
+    }
+
+    /// The URL at the end of a path, and its mementos, one for each second. `None` if it has none.
+    fn mementos(&self, written: &str) -> Result<Option<(Url, Vec<Entry>)>, fingerpost_collection::Error> {
+        let Some(url) = held::read_url(written) else { return Ok(None) };
+        let mut mementos = held::mementos(&self.snapshot.archive, &url, self.request.field("accept"))?;
+        mementos.reverse();
+        mementos.dedup_by_key(|entry| entry.fetch.time.as_second());
+        mementos.reverse();
+        Ok((!mementos.is_empty()).then_some((url, mementos)))
+    }
+}
+
+fn not_held() -> Response {
+    Response::text(404, "The collection holds no capture of this URL.")
+}
+
+pub(crate) fn time_gate(visit: &Visit<'_>, written: &str) -> Answer {
+    let Some((url, mementos)) = visit.mementos(written)? else { return Ok(not_held()) };
+    let read =
+        |date: &str| Timestamp::try_from(httpdate::parse_http_date(date).ok().filter(|_| date.ends_with(" GMT"))?).ok();
+    let time = visit.request.field("accept-datetime").map_or_else(|| Timestamp::try_from(SystemTime::now()).ok(), read);
+    let mut links = links(&visit.viewer, &url);
+    links.remove(1);
+    let response = match time.and_then(|time| held::closest(&mementos, time)) {
+        Some(place) => {
+            let places = std::collections::BTreeSet::from([0, place, mementos.len() - 1]);
+            links.extend(places.into_iter().map(|place| memento_link(visit, &mementos, place)));
+            Response::redirect(&visit.memento(&mementos[place]))
+        }
+        None => Response::text(400, "Accept-Datetime must be a date such as Sun, 05 Jan 2031 03:00:00 GMT."),
+    };
+    Ok(response.with("vary", "accept-datetime").with("link", links.join(", ")))
+}
+
+pub(crate) fn time_map(visit: &Visit<'_>, written: &str) -> Answer {
+    let Some((url, mementos)) = visit.mementos(written)? else { return Ok(not_held()) };
+    let mut links = links(&visit.viewer, &url);
+    let [from, until] = [0, mementos.len() - 1].map(|place| http_date(mementos[place].fetch.time));
+    links[2] = format!(r#"{}; from="{from}"; until="{until}""#, links[2].replace(r#"rel="timemap""#, r#"rel="self""#));
+    links.extend((0..mementos.len()).map(|place| memento_link(visit, &mementos, place)));
+    Ok(Response::new(200, "application/link-format", links.join(",\n") + "\n"))
+}

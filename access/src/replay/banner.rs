@@ -1,0 +1,35 @@
+//! The small banner on a replayed page, by which a reader steps through time.
+
+use fingerpost_collection::Entry;
+use fingerpost_model::{Capture, FoundBy, Wall};
+use maud::{PreEscaped, html};
+
+use super::path_of;
+use crate::{server::Visit, viewer::timeline_link};
+
+const STYLE: &str = include_str!("../../assets/banner.css");
+/// A page that loads this many scripts is more a program than a document.
+const MANY_SCRIPTS: usize = 15;
+
+pub(super) fn of(visit: &Visit<'_>, mementos: &[Entry], place: usize, capture: &Capture) -> String {
+    let entry = &mementos[place];
+    let beside = |place: Option<usize>| Some(path_of(mementos.get(place?)?));
+    let scripts =
+        capture.links().filter(|(url, _, found_by)| *found_by == FoundBy::Script || url.path().ends_with("js")).count();
+    let banner = html! {
+        fingerpost-banner { template shadowrootmode="open" {
+            style { (PreEscaped(STYLE)) }
+            nav aria-label="Archived copy" {
+                a href=[beside(place.checked_sub(1))] title="The capture before" { "← Earlier" }
+                span { "Archived " b { (entry.fetch.time.strftime("%Y-%m-%d %H:%M:%S")) } " UTC" }
+                a href=[beside(Some(place + 1))] title="The capture after" { "Later →" }
+                a href={ (visit.viewer) (timeline_link(entry.url(), entry.fetch.request.target.accept.as_deref())) } { (place + 1) " of " (mementos.len()) }
+                @if entry.fetch.whole_response().is_none() { small { "This capture was cut short." } }
+                @if capture.wall() == Some(Wall::ScriptShell) || scripts >= MANY_SCRIPTS {
+                    small { "This page leans on scripts. ReplayWeb.page may show it better, from " code { "fingerpost export --format wacz" } "." }
+                }
+            }
+        } }
+    };
+    banner.into_string()
+}

@@ -1,0 +1,59 @@
+//! The pages of the viewer. They need no scripts.
+
+mod captures;
+mod changes;
+mod diff;
+mod overview;
+mod timeline;
+mod work;
+mod works;
+
+use fingerpost_collection::Entry;
+use maud::html;
+use url::Url;
+
+pub(crate) use self::{changes::ChangeList, overview::fixity};
+use crate::{
+    http::{Response, link},
+    page,
+    server::{Answer, Visit},
+};
+
+pub(crate) fn route(visit: &Visit<'_>) -> Answer {
+    match visit.request.path() {
+        "/" => overview::show(visit),
+        "/live" => Ok(overview::live(visit)),
+        "/works" => works::show(visit),
+        "/work" => work::show(visit),
+        "/changes" => changes::show(visit),
+        "/diff" => diff::show(visit),
+        "/captures" => captures::show(visit),
+        "/timeline" => timeline::show(visit),
+        _ => Ok(not_found("The viewer has no such page.")),
+    }
+}
+
+fn not_found(message: &str) -> Response {
+    page::notice(404, "Not found", &html! { p { (message) } p { a href="/" { "Go to the overview" } } })
+}
+
+pub(crate) fn timeline_link(url: &Url, accept: Option<&str>) -> String {
+    link("/timeline", &[("url", url.as_str()), ("accept", accept.unwrap_or_default())])
+}
+
+fn work_link(id: &str) -> String {
+    link("/work", &[("id", id)])
+}
+
+/// The status of an attempt, or why it has none.
+fn result_of(entry: &Entry) -> String {
+    let failure = entry.fetch.failure.as_ref().map(|failure| failure.code.to_string());
+    failure.or(entry.fetch.response.as_ref().map(|response| response.status.to_string())).unwrap_or_default()
+}
+
+impl Visit<'_> {
+    /// Where a capture is replayed. A browser cannot ask for a representation, so the link names it.
+    fn replay_link(&self, entry: &Entry) -> Option<String> {
+        entry.fetch.response.as_ref().map(|_| format!("{}{}", self.replay, crate::replay::path_of(entry)))
+    }
+}

@@ -1,0 +1,54 @@
+//! The URLs that are held, and the way into replay by URL and date.
+
+use fingerpost_model::Period;
+use jiff::Timestamp;
+use maud::html;
+
+use super::{result_of, timeline_link};
+use crate::{
+    held,
+    http::Response,
+    page::{self, Paging, Tab},
+    replay,
+    server::{Answer, Visit},
+};
+
+pub(super) fn show(visit: &Visit<'_>) -> Answer {
+    let (typed, paging) = (visit.request.get("url").unwrap_or_default(), Paging::of(visit));
+    if let Some(url) = visit.request.get("replay").and_then(|_| held::read_url(&typed)) {
+        let time =
+            visit.request.get("date").and_then(|date| Period::of_date(&date)?.until).unwrap_or_else(Timestamp::now);
+        return Ok(Response::redirect(&format!("{}{}", visit.replay, replay::path(time, &url))));
+    }
+    let histories = visit.snapshot.archive.histories_under(typed.trim()).skip(paging.skipped()).take(Paging::ROWS + 1);
+    let histories = histories.collect::<Result<Vec<_>, _>>()?;
+    let body = html! {
+        h1 { "Captures" }
+        form.controls role="search" {
+            label.grow { "URL, or its start" input type="search" name="url" value=(typed) placeholder="example.org/news/"; }
+            button { "List" }
+            label { "As of" input type="date" name="date"; }
+            button.quiet name="replay" value="1" { "Replay" }
+        }
+        @if histories.is_empty() {
+            p.lead { "No URL that starts so was tried. " @if let Some(url) = held::read_url(&typed) { a href=(timeline_link(&url, None)) { "Why not?" } } }
+        } @else {
+            div.scroll tabindex="0" { table {
+                thead { tr { th { "URL" } th { "Result" } th { "Type" } th.number { "Size" } th { "Last tried (UTC)" } th.number { "Timeline" } } }
+                tbody { @for (last, history) in histories.iter().take(Paging::ROWS).filter_map(|history| Some((history.last()?, history))) {
+                    @let (response, accept) = (last.fetch.response.as_ref(), last.fetch.request.target.accept.as_deref());
+                    tr {
+                        td.what { a.name href=[history.iter().rev().find_map(|entry| visit.replay_link(entry))] { (last.url()) } @if let Some(accept) = accept { " " small { "as " (accept) } } }
+                        td { (result_of(last)) }
+                        td { (response.and_then(|response| response.media_type.as_deref()).unwrap_or_default()) }
+                        td.number { @if let Some(response) = response { (page::size(response.length)) } }
+                        td { (page::time(last.fetch.time)) }
+                        td.number { a href=(timeline_link(last.url(), accept)) { (page::count(history.len() as u64, "attempt")) } }
+                    }
+                } }
+            } }
+        }
+        (paging.links(visit, paging.skipped() + histories.len()))
+    };
+    Ok(page::in_viewer(visit, Tab::Captures, "Captures", &body))
+}

@@ -1,0 +1,75 @@
+//! Two captures of one URL, side by side.
+
+use fingerpost_collection::{Change, Comparison, Entry, When};
+use fingerpost_document::Edit;
+use maud::{Markup, html};
+
+use super::{not_found, timeline_link};
+use crate::{
+    held,
+    http::link,
+    page::{self, Tab, badge},
+    server::{Answer, Visit},
+};
+
+const MAX_EDITS: usize = 1000;
+
+/// Where the two copies behind a row are shown, if it has two that differ.
+pub(super) fn link_for(row: &Comparison) -> Option<String> {
+    let ([from, to], accept) =
+        ([row.times.0?, row.times.1].map(|time| format!("{time:.6}")), row.accept.as_deref().unwrap_or_default());
+    let has_two_copies = matches!(row.change, Change::Changed | Change::Cosmetic);
+    has_two_copies
+        .then(|| link("/diff", &[("url", row.url.as_str()), ("accept", accept), ("from", &from), ("to", &to)]))
+}
+
+pub(super) fn show(visit: &Visit<'_>) -> Answer {
+    let (request, archive) = (visit.request, &visit.snapshot.archive);
+    let url = request.get("url").and_then(|url| held::read_url(&url));
+    let mementos =
+        url.map(|url| held::mementos(archive, &url, request.get("accept").as_deref())).transpose()?.unwrap_or_default();
+    let at = |name| {
+        let when = request.get(name)?.parse::<When>().ok()?;
+        mementos.iter().rposition(|entry| when.admits(entry))
+    };
+    let to = at("to").unwrap_or(mementos.len().saturating_sub(1));
+    let Some(after) = mementos.get(to) else { return Ok(not_found("The collection holds no capture of that URL.")) };
+    let (before, rules) = (
+        &mementos[at("from").unwrap_or(to.saturating_sub(1))],
+        visit.crawler.hash_rules(visit.snapshot.job_of(&after.crawl)),
+    );
+    let (row, difference) =
+        (archive.compare(Some(before), after, &rules)?, archive.difference(before, after, &rules)?.unwrap_or_default());
+    let sections = [
+        ("Text", &difference.text),
+        ("Headings", &difference.headings),
+        ("Links", &difference.links),
+        ("Other content", &difference.other),
+    ];
+    let side = |entry: &Entry| html! { th { a href=[visit.replay_link(entry)] { (page::time(entry.fetch.time)) } } };
+    let body = html! {
+        p.over { (badge(row.change)) @for flag in &row.flags { " " code { (flag) } } }
+        h1.name { (row.url) }
+        p.lead {
+            @if !row.differs.is_empty() { "These hashes differ: " (row.differs.join(", ")) ". " }
+            a href=(timeline_link(&row.url, row.accept.as_deref())) { "Timeline" }
+        }
+        table.sides {
+            thead { tr { (side(before)) (side(after)) } }
+            @for (name, edits) in sections.iter().filter(|(_, edits)| !edits.is_empty()) { tbody {
+                tr { th colspan="2" scope="rowgroup" { (name) } }
+                @for edit in edits.iter().take(MAX_EDITS) { (sides(edit)) }
+                @if edits.len() > MAX_EDITS { tr { td colspan="2" { "and " (edits.len() - MAX_EDITS) " more" } } }
+            } }
+        }
+        @if sections.iter().all(|(_, edits)| edits.is_empty()) { p { "No words, headings or links differ. " (page::excerpt(&row)) } }
+    };
+    Ok(page::in_viewer(visit, Tab::Changes, "Two captures, side by side", &body))
+}
+
+fn sides(edit: &Edit) -> Markup {
+    html! { tr {
+        td { (edit.before) " " @if !edit.removed.is_empty() { del { (edit.removed) } } " " (edit.after) }
+        td { (edit.before) " " @if !edit.added.is_empty() { ins { (edit.added) } } " " (edit.after) }
+    } }
+}

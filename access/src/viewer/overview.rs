@@ -1,0 +1,142 @@
+//! The overview: sizes, crawls over time, and the progress of a running one.
+
+use std::collections::BTreeMap;
+
+use fingerpost_collection::{Archive, Collection, CrawlInfo};
+use maud::{Markup, html};
+
+use crate::{
+    http::{Response, link},
+    page::{self, Paging, Tab, badge, number, size, tile},
+    server::{Answer, Visit},
+};
+
+const MAX_BARS: usize = 80;
+
+fn running<'a>(visit: &'a Visit<'_>) -> Option<&'a CrawlInfo> {
+    let open = visit
+        .snapshot
+        .crawls
+        .iter()
+        .rev()
+        .filter(|crawl| crawl.ended.is_none() && visit.library.collection.has_writer());
+    open.max_by_key(|crawl| (visit.crawler.figures(crawl).is_some_and(|figures| figures.progress.is_some()), &crawl.id))
+}
+
+fn stored_by(visit: &Visit<'_>, crawl: &CrawlInfo) -> u64 {
+    visit.snapshot.file_sizes.iter().filter(|(id, _)| *id == crawl.id).map(|(_, size)| size).sum()
+}
+
+/// The last fixity check, as a tile.
+pub(crate) fn fixity(collection: &Collection) -> Markup {
+    match collection.last_verified() {
+        Some(last) => {
+            let verdict = if last.verified.problems == 0 {
+                "No damage".to_owned()
+            } else {
+                page::count(last.verified.problems, "problem")
+            };
+            tile(
+                "Last fixity check",
+                verdict,
+                &html! { (page::time(last.time)) ", " (page::count(last.verified.records, "record")) },
+            )
+        }
+        None => tile("Last fixity check", "None yet", &html! { code { "fingerpost verify" } " makes one" }),
+    }
+}
+
+pub(super) fn show(visit: &Visit<'_>) -> Answer {
+    let (snapshot, paging, running) = (&visit.snapshot, Paging::of(visit), running(visit));
+    let mut verdicts = BTreeMap::new();
+    snapshot.works()?.iter().for_each(|work| *verdicts.entry(work.verdict).or_insert(0) += 1);
+    let (works, stored) = (verdicts.values().sum(), snapshot.file_sizes.iter().map(|(_, size)| size).sum());
+    let body = html! {
+        h1 { "Overview" }
+        @if running.is_some() { iframe.live src="/live" title="The progress of the running crawl" {} }
+        @for caveat in Archive::caveats(&snapshot.crawls) { p.caveat { "Not whole: " (caveat) "." } }
+        div.tiles {
+            (tile("Works", number(works), &html! {
+                (page::shares(&verdicts))
+                @for (verdict, count) in &verdicts { a href=(link("/works", &[("verdict", &verdict.to_string())])) { (number(*count)) " " (verdict) } " " }
+            }))
+            (tile("Crawls", number(snapshot.crawls.len() as u64), &html! { @if let Some(last) = snapshot.crawls.last() { "the last on " (page::time(last.started)) } }))
+            (tile("Archive", size(stored), &html! { "in " (page::count(snapshot.file_sizes.len() as u64, "WARC file")) }))
+            (fixity(&visit.library.collection))
+        }
+        h2 { "Crawls over time" }
+        (chart(visit))
+        div.scroll tabindex="0" { table {
+            thead { tr { th { "Started (UTC)" } th { "Job" } th { "State" } th.number { "URLs" } th.number { "Stored" } th { "Result" } } }
+            tbody { @for crawl in snapshot.crawls.iter().rev().skip(paging.skipped()).take(Paging::ROWS) { (row(visit, crawl, running == Some(crawl))) } }
+        } }
+        (paging.links(visit, snapshot.crawls.len()))
+    };
+    Ok(page::in_viewer(visit, Tab::Overview, "Overview", &body))
+}
+
+fn row(visit: &Visit<'_>, crawl: &CrawlInfo, is_running: bool) -> Markup {
+    let figures = visit.crawler.figures(crawl);
+    let state = crawl
+        .ended
+        .map_or(if is_running { "running" } else { "killed" }.to_owned(), |(_, outcome)| outcome.to_string());
+    html! { tr {
+        td { a href=(link("/changes", &[("to", crawl.id.as_str())])) { (page::time(crawl.started)) } }
+        td { (crawl.job) @if crawl.recrawl { " " small { "recrawl" } } }
+        td { (badge(state)) @if figures.as_ref().is_some_and(|figures| figures.needs_attention) { " " small { "needs a look" } } }
+        td.number { @if let Some(figures) = &figures { (number(figures.urls)) } }
+        td.number { (size(stored_by(visit, crawl))) }
+        td { @if let Some(figures) = &figures {
+            @let works = figures.works.iter().map(|(verdict, count)| format!("{} {verdict}", number(*count)));
+            @let changes = figures.changes.iter().filter(|(change, _)| change.is_news()).map(|(change, count)| format!("{} {change}", number(*count)));
+            (works.chain(changes).collect::<Vec<_>>().join(", "))
+        } }
+    } }
+}
+
+/// A bar for each crawl: what it stored, on top of what was held before.
+fn chart(visit: &Visit<'_>) -> Markup {
+    let crawls = &visit.snapshot.crawls;
+    let sizes: Vec<u64> = crawls.iter().map(|crawl| stored_by(visit, crawl)).collect();
+    let first = crawls.len().saturating_sub(MAX_BARS);
+    let (before, most) = (sizes[..first].iter().sum::<u64>(), sizes.iter().sum::<u64>().max(1));
+    let bars = crawls[first..]
+        .iter()
+        .zip(&sizes[first..])
+        .scan(before, |sum, (crawl, size)| Some((crawl, std::mem::replace(sum, *sum + size), *size)));
+    let (width, height) =
+        (1000.0 / (crawls.len() - first).max(8) as f64, |bytes: u64| bytes as f64 / most as f64 * 200.0);
+    html! {
+        figure.card.chart {
+            figcaption { span.key {} "Stored by the crawl " span.key.before {} "Held before it" span.most { (size(most)) } }
+            svg viewBox="0 0 1000 200" preserveAspectRatio="none" role="img" aria-label="The size of the archive after each crawl" {
+                @for (place, (crawl, before, stored)) in bars.enumerate() {
+                    @let (x, own) = (width * (place as f64 + 0.1), height(stored).max(1.5));
+                    g {
+                        title { (crawl.job) ", " (crawl.started.strftime("%Y-%m-%d %H:%M")) ": " (size(stored)) }
+                        rect.before x=(x) y=(200.0 - height(before)) width=(width * 0.8) height=(height(before)) {}
+                        rect x=(x) y=((200.0 - height(before) - own).max(0.0)) width=(width * 0.8) height=(own) {}
+                    }
+                }
+            }
+            @if let Some((first, last)) = crawls.get(first).zip(crawls.last()) { small { (page::time(first.started)) " to " (page::time(last.started)) } }
+        }
+    }
+}
+
+/// A small page that loads itself again, so that the one round it keeps its focus and its place.
+pub(super) fn live(visit: &Visit<'_>) -> Response {
+    let Some(crawl) = running(visit) else {
+        return page::respond(
+            200,
+            "Progress",
+            &html! { div.progress { p { "The crawl has ended. " a href="/" target="_top" { "See how" } } } },
+        );
+    };
+    let figures = visit.crawler.figures(crawl).unwrap_or_default();
+    let body = html! { div.progress role="status" {
+        p { (badge("running")) " " strong { (crawl.job) } " " (figures.progress.as_deref().unwrap_or("starting")) }
+        progress value=(figures.urls) max=((figures.urls + figures.queued).max(1)) aria-label="URLs done" {}
+    } };
+    page::respond(200, "Progress", &body).with("refresh", "2")
+}

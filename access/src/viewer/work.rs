@@ -1,0 +1,105 @@
+//! One work: how it hangs together, how each part was found, and what is missing.
+
+use fingerpost_collection::{Entry, Holding};
+use fingerpost_model::{Reason, Resource, Role};
+use maud::{Markup, html};
+
+use super::{not_found, timeline_link};
+use crate::{
+    held,
+    page::{self, Tab, badge},
+    server::{Answer, Visit},
+};
+
+/// A data set may have thousands of files. `works --json` has them all.
+const MAX_PARTS: usize = 500;
+
+type Part<'a> = (&'a Resource, Option<Entry>);
+
+pub(super) fn show(visit: &Visit<'_>) -> Answer {
+    let (archive, works, id) =
+        (&visit.snapshot.archive, visit.snapshot.works()?, visit.request.get("id").unwrap_or_default());
+    let by_alias = || works.iter().find(|row| row.names.ids().any(|own| own == id));
+    let Some(row) = works.iter().find(|row| row.id == id).or_else(by_alias) else {
+        return Ok(not_found("The collection has no work of that name."));
+    };
+    let holding = archive.holding(&row.names)?;
+    let (work, mut parts, mut verdicts) = (&holding.work, Vec::<Part<'_>>::new(), Vec::new());
+    for resource in work.resources.iter().take(MAX_PARTS) {
+        parts.push((resource, held::capture_of(archive, resource, holding.time)?));
+    }
+    for id in row.names.ids() {
+        verdicts.extend(archive.verdicts_on(id)?);
+    }
+    verdicts.sort_by_key(|entry| std::cmp::Reverse(entry.time));
+    let open = |is_it: &dyn Fn(&Resource) -> bool| {
+        visit.replay_link(parts.iter().find(|(resource, _)| is_it(resource))?.1.as_ref()?)
+    };
+    let title = work.citation.title.as_deref().unwrap_or(&work.id);
+    let body = html! {
+        p.over { (badge(work.verdict)) " " (page::source_of(&work.citation)) }
+        h1 { (title) }
+        @if !work.citation.authors.is_empty() { p.lead { (work.citation.authors.join("; ")) } }
+        p.actions {
+            @if let Some(link) = open(&|part| Some(&part.url) == work.full_text.as_ref() && part.role != Role::Redirect) { a.button href=(link) { "Open the full text" } }
+            @if let Some(link) = open(&|part| part.role == Role::LandingPage) { a.button.quiet href=(link) { "Replay the landing page" } }
+        }
+        @if let Some(latest) = &holding.latest_attempt {
+            p.caveat { "This copy is from an earlier crawl. The attempt of " (page::time(latest.time)) " ended as " (latest.verdict) "." }
+        }
+        @if let Some(earlier) = &holding.last_complete { p.caveat { "A copy that was complete on " (page::time(earlier.time)) " is held too." } }
+        (drawing(visit, &holding, &parts))
+        @if !work.notes.is_empty() { h2 { "Noticed" } ul.parts { @for note in &work.notes { (problem(note)) } } }
+        details {
+            summary { "All " (page::count(work.resources.len() as u64, "fetch").replace("fetchs", "fetches")) ", with redirects, styles and rejected files" }
+            ul.parts { @for one in &parts { (part(visit, one)) } }
+        }
+        h2 { "Verdicts" }
+        ul.plain { @for entry in &verdicts { li { (page::time(entry.time)) " " (badge(entry.verdict)) " " small { "job " (visit.snapshot.job_of(&entry.crawl)) } } } }
+    };
+    Ok(page::in_viewer(visit, Tab::Works, title, &body))
+}
+
+fn drawing(visit: &Visit<'_>, holding: &Holding, parts: &[Part<'_>]) -> Markup {
+    let work = &holding.work;
+    let of = |roles: &[Role]| parts.iter().filter(|(resource, _)| roles.contains(&resource.role)).collect::<Vec<_>>();
+    let branches = [
+        ("Content", of(&[Role::FullText, Role::Item, Role::Supplement, Role::Figure])),
+        ("Descriptions", of(&[Role::Description, Role::Metadata, Role::Linkset])),
+    ];
+    html! { section.drawing aria-label="How the work hangs together" {
+        ul.parts.trunk {
+            li { b { "identifier" } span.name { (work.id) } @if !work.aliases.is_empty() { small { "also " (work.aliases.join(", ")) } } }
+            @for landing in of(&[Role::LandingPage]) { (part(visit, landing)) }
+            @if work.landing_page.is_none() { li.missing { b { "landing page" } "Not held" } }
+        }
+        div.branches {
+            @for (name, parts) in branches.iter().filter(|(_, parts)| !parts.is_empty()) {
+                div { h2 { (name) } ul.parts { @for one in parts { (part(visit, one)) } } }
+            }
+            @if !work.reasons.is_empty() { div { h2 { "Missing" } ul.parts { @for reason in &work.reasons { (problem(reason)) } } } }
+        }
+    } }
+}
+
+fn part(visit: &Visit<'_>, (resource, entry): &Part<'_>) -> Markup {
+    let length =
+        entry.as_ref().and_then(|entry| entry.fetch.response.as_ref()).map(|response| page::size(response.length));
+    let status = resource.status.filter(|status| *status != 200).map(|status| format!("status {status}"));
+    html! { li class=(resource.role) {
+        b { (resource.role.to_string().replace('-', " ")) }
+        @match entry.as_ref().and_then(|entry| visit.replay_link(entry)) {
+            Some(link) => a.name href=(link) { (resource.url) },
+            None => span.name { (resource.url) },
+        }
+        small {
+            @for fact in [&status, &resource.media_type, &length].into_iter().flatten() { (fact) " · " }
+            a href=(timeline_link(&resource.url, resource.accept.as_deref())) { "timeline" }
+        }
+        small { "Found by " code { (resource.found_by) } @if let Some(evidence) = &resource.evidence { ": " (evidence) } }
+    } }
+}
+
+fn problem(reason: &Reason) -> Markup {
+    html! { li.missing { b { (reason.code) } @if let Some(url) = &reason.url { span.name { (url) } } small { (reason.message) } } }
+}
