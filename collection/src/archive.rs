@@ -43,6 +43,8 @@ pub struct CrawlInfo {
     pub ended: Option<(Timestamp, Outcome)>,
     /// For a harvest, what had come of each source when a run last ended.
     pub sources: Vec<Harvested>,
+    /// If several machines shared it, the workers whose files held a part of it when it last ended.
+    pub workers: Vec<String>,
     latest_start: Place,
 }
 
@@ -92,6 +94,7 @@ impl Archive {
                         started: time,
                         ended: None,
                         sources: Vec::new(),
+                        workers: Vec::new(),
                         latest_start: place,
                     });
                 }
@@ -99,10 +102,20 @@ impl Archive {
                 (CrawlEvent::Harvested(outcome, sources), Some(known)) => {
                     (known.ended, known.sources) = (Some((time, outcome)), sources)
                 }
+                (CrawlEvent::Shared(outcome, workers), Some(known)) => {
+                    (known.ended, known.workers) = (Some((time, outcome)), workers)
+                }
                 (_, None) => {}
             }
         }
         Ok(crawls)
+    }
+
+    /// The workers of a shared crawl that have no file here. While there are any, the crawl is not whole.
+    pub fn absent_workers(&self, crawl: &CrawlInfo) -> Result<Vec<String>> {
+        let files = if crawl.workers.is_empty() { Vec::new() } else { self.collection.warc_files()? };
+        let has_file = |worker: &str| files.iter().any(|(name, _)| name.contains(&format!("-{worker}-{}-", crawl.id)));
+        Ok(crawl.workers.iter().filter(|worker| !has_file(worker)).cloned().collect())
     }
 
     /// The seeds and settings of a crawl's latest run.

@@ -45,6 +45,13 @@ impl Collection {
         Err(Error::Locked(self.root.clone()))
     }
 
+    /// Where the whole captures at the start of a file end.
+    pub(crate) fn whole_length(&self, warc: &str) -> Result<u64> {
+        let mut scan = self.scan(warc, 0)?;
+        while let Some(Ok(_)) = scan.next() {}
+        Ok(scan.pairing.whole_until)
+    }
+
     /// Whether some process has custody now.
     pub fn has_writer(&self) -> bool {
         File::open(self.lock_path()).is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
@@ -101,9 +108,7 @@ impl Custody {
     fn mend(&self, name: &str) -> Result<Option<String>> {
         let folder = self.collection.archive_folder();
         let path = folder.join(format!("{name}{OPEN_SUFFIX}"));
-        let mut scan = self.collection.scan(name, 0)?;
-        while let Some(Ok(_)) = scan.next() {}
-        let whole = scan.pairing.whole_until;
+        let whole = self.collection.whole_length(name)?;
         let torn = fs::metadata(&path).at("read", &path)?.len() - whole;
         let mut told = None;
         if torn > 0 {

@@ -13,7 +13,7 @@ use fingerpost_model::{
     is_fetchable,
 };
 use fingerpost_warc_writer::{
-    Header, Reader, RecordType, Span, Spool, digest_of,
+    Header, OPEN_SUFFIX, Reader, RecordType, Span, Spool, digest_of,
     http::{Head, Payload},
 };
 use jiff::Timestamp;
@@ -80,10 +80,11 @@ impl Custody {
         let mut ledger: HashMap<String, Digest> = other.ledger()?.into_iter().flatten().collect();
         for (name, is_open) in other.warc_files()? {
             match is_open {
-                true => imported.problems.push(format!(
-                    "{name} is still open; run `fingerpost resume` or `reindex` on {} first",
+                true if other.has_writer() => imported.problems.push(format!(
+                    "{name} is still being written; import {} again when its crawl has stopped",
                     folder.display()
                 )),
+                true => self.import_open_file(&other, &name, imported)?,
                 false => self.import_file(&other.archive_folder().join(&name), ledger.remove(&name), imported)?,
             }
         }
@@ -118,6 +119,24 @@ impl Custody {
             }
         }
         Ok(())
+    }
+
+    /// Takes the whole captures of a file that a dead process left open, and changes nothing where it lies.
+    fn import_open_file(&self, other: &Collection, name: &str, imported: &mut Imported) -> Result<()> {
+        let (source, whole) = (other.archive_folder().join(format!("{name}{OPEN_SUFFIX}")), other.whole_length(name)?);
+        let mut rest = other.scan(name, 0)?.skip_while(Result::is_ok);
+        if rest.any(|noted| noted.is_ok()) {
+            imported.problems.push(format!(
+                "{} is damaged at byte {whole}, and what follows is left out; `fingerpost verify` says more",
+                source.display()
+            ));
+        }
+        let scratch = self.scratch_folder()?;
+        let mut copy = tempfile::NamedTempFile::new_in(&scratch).at("write in", &scratch)?;
+        File::open(&source)
+            .and_then(|file| io::copy(&mut io::Read::take(file, whole), &mut copy))
+            .at("copy", &source)?;
+        if whole == 0 { Ok(()) } else { self.import_file(copy.path(), None, imported) }
     }
 
     fn import_file(&self, source: &Path, expected: Option<Digest>, imported: &mut Imported) -> Result<()> {
@@ -253,6 +272,7 @@ impl Custody {
             time: Timestamp::now(),
             outcome: Outcome::Finished,
             sources: Vec::new(),
+            workers: Vec::new(),
         }))?;
         writer.close().map(drop)
     }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, error::ErrorKind};
 
 use crate::{
-    commands::{access, cat, changes, crawl, diff, harvest, hash, ls, maintain, pointer, recrawl, status, why, works},
+    commands::{
+        access, cat, changes, crawl, diff, harvest, hash, ls, maintain, pointer, recrawl, share, status, why, works,
+    },
     output::Format,
     settings::Name,
 };
@@ -45,6 +47,8 @@ pub enum Command {
     Resume(Box<crawl::Resume>),
     /// Run every job again, storing only what changed
     Recrawl(Box<recrawl::Recrawl>),
+    /// Work on a capture that is shared between machines
+    Join(Box<share::Join>),
     /// Show jobs and crawls, and what a running one is waiting for
     Status(status::Status),
     /// Give the verdict on each work

@@ -14,6 +14,7 @@ pub mod pointer;
 mod reading;
 pub mod recrawl;
 mod seeds;
+pub mod share;
 pub mod status;
 pub mod why;
 pub mod works;
@@ -45,9 +46,10 @@ pub fn run(cli: Cli) -> Result<Exit> {
         Command::Harvest(harvest) => return harvest.run(manner),
         Command::Resume(resume) => return resume.run(manner),
         Command::Recrawl(recrawl) => return recrawl.run(manner),
+        Command::Join(join) => return join.run(manner),
         Command::Verify(verify) => return verify.run(format),
         Command::Reindex(folder) => return maintain::reindex(&folder, format),
-        Command::Import(import) => return import.run(format),
+        Command::Import(import) => return import.run(manner),
         Command::Export(export) => return export.run(format),
         Command::Serve(serve) => serve.run(format),
         Command::Status(status) => status.run(format),

@@ -12,6 +12,7 @@ mod engine;
 mod gate;
 mod harvest;
 mod log;
+mod merged;
 mod metrics;
 mod pipeline;
 mod progress;
@@ -21,19 +22,26 @@ mod site;
 mod state;
 mod summary;
 mod tally;
+mod worker;
 mod works;
 
 use std::{fs, sync::Arc};
 
 use anyhow::{Context, Result};
-use fingerpost_collection::{ArchiveWriter, Custody, Note, Recorder};
+use fingerpost_collection::{Archive, ArchiveWriter, Custody, Note, Recorder};
 use fingerpost_frontier::StoreError;
 use fingerpost_model::{CrawlId, CrawlStart, JobKind, Outcome};
 use jiff::Timestamp;
 use url::Url;
 
 use self::{engine::Engine, pipeline::Pipeline, state::State};
-pub use self::{progress::LiveStatus, site::Site, summary::Summary};
+pub use self::{
+    merged::sum_up,
+    progress::LiveStatus,
+    site::Site,
+    summary::Summary,
+    worker::{Membership, Worker, open_database},
+};
 use crate::{fetch::Fetcher, settings::Options, stop::Stop};
 
 /// What one run is to do.
@@ -97,6 +105,22 @@ pub fn run(custody: &Custody, plan: &Plan, stop: &Stop, is_quiet: bool) -> Resul
     Ok(summary)
 }
 
+/// Works on a shared crawl until all of it is finished, or this worker is stopped.
+pub fn run_shared(custody: &Custody, plan: &Plan, worker: &mut Worker, stop: &Stop, is_quiet: bool) -> Result<Summary> {
+    metrics::listen(plan)?;
+    let (archive, recorder) = open_archive(custody, plan)?;
+    tracing::info!("This is worker {} of crawl {}.", worker.name, plan.crawl);
+    loop {
+        let state = worker.join(&plan.options).and_then(|frontier| State::join(frontier, plan, archive.clone()));
+        match state.and_then(|state| drive(custody, plan, state, &recorder, Some(&mut *worker), stop, is_quiet)) {
+            Err(error) if matches!(error.downcast_ref(), Some(StoreError::LeaseLost)) => {
+                tracing::warn!("{error}; it joins again");
+            }
+            ended => return ended.and_then(|summary| summary.save(custody.collection()).map(|()| summary)),
+        }
+    }
+}
+
 /// Where the crawl keeps its state under its present scope. With another scope it starts a new one, so that the
 /// replay of its archive judges every link again.
 fn state_folder(custody: &Custody, plan: &Plan) -> std::path::PathBuf {
@@ -118,13 +142,31 @@ fn attempt(
     stop: &Stop,
     is_quiet: bool,
 ) -> Result<Summary> {
-    let (collection, options) = (custody.collection(), &plan.options);
-    let fetcher = Fetcher::new(options.fetch(&plan.named)?, &custody.scratch_folder()?);
-    let archive = Arc::new(collection.archive()?);
-    let recorder = Arc::new(Recorder::new(custody, archive.clone(), options.no_dedup != Some(true))?);
-    let mut state = State::recover(state_folder, plan, archive.clone())?;
+    let (archive, recorder) = open_archive(custody, plan)?;
+    drive(custody, plan, State::recover(state_folder, plan, archive)?, &recorder, None, stop, is_quiet)
+}
 
-    let mut writer = ArchiveWriter::new(custody, recorder.clone(), options.writer(&plan.crawl, &plan.job))?;
+fn open_archive(custody: &Custody, plan: &Plan) -> Result<(Arc<Archive>, Arc<Recorder>)> {
+    let archive = Arc::new(custody.collection().archive()?);
+    let recorder = Recorder::new(custody, archive.clone(), plan.options.no_dedup != Some(true))?;
+    Ok((archive, recorder.into()))
+}
+
+/// Starts the threads, and runs the loop from `state` on.
+fn drive(
+    custody: &Custody,
+    plan: &Plan,
+    mut state: State,
+    recorder: &Arc<Recorder>,
+    worker: Option<&mut Worker>,
+    stop: &Stop,
+    is_quiet: bool,
+) -> Result<Summary> {
+    let options = &plan.options;
+    let fetcher = Fetcher::new(options.fetch(&plan.named)?, &custody.scratch_folder()?);
+    let mut settings = options.writer(&plan.crawl, &plan.job);
+    settings.prefix.extend(worker.as_ref().map(|worker| format!("-{}", worker.name)));
+    let mut writer = ArchiveWriter::new(custody, recorder.clone(), settings)?;
     let (start, place) = writer.append_note(plan.start_record()?)?;
     let started = writer.sync()?;
     state.seed(plan)?;
@@ -139,9 +181,11 @@ fn attempt(
         .build()
         .context("cannot start threads")?;
     let (events, inbox) = tokio::sync::mpsc::unbounded_channel();
-    let pipeline = Pipeline::start(writer, recorder.clone(), options.discovery(plan.kind)?, events.clone())?;
-    let engine = Engine::new(plan, state, fetcher, pipeline, recorder, events, is_quiet)?;
-    let summary = runtime.block_on(engine.run(inbox, stop.clone()));
+    let sync_after = worker.as_ref().map_or(pipeline::SYNC_AFTER, |worker| worker.round());
+    let pipeline =
+        Pipeline::start(writer, recorder.clone(), options.discovery(plan.kind)?, sync_after, events.clone())?;
+    let engine = Engine::new(plan, state, fetcher, pipeline, recorder.clone(), events, is_quiet)?;
+    let summary = runtime.block_on(engine.run(worker, inbox, stop.clone()));
     // A name look-up cannot be cancelled, and must not keep a stopped crawl waiting.
     runtime.shutdown_background();
     summary

@@ -32,7 +32,7 @@ pub use self::{
     cookies::read_cookies,
     credentials::{Credentials, is_secret_header},
     proxy::{Proxies, Proxy},
-    tls::tls_config,
+    tls::{Authorities, tls_config},
 };
 use self::{
     cookies::{Jar, SuppliedCookie},

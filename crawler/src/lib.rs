@@ -67,7 +67,11 @@ pub fn main() -> ExitCode {
             &mut io::stderr(),
             format!("fingerpost: {}\n", output::printable(&format!("{error:#}"))).as_bytes(),
         );
-        if error.is::<Usage>() { Exit::Usage } else { Exit::Failed }
+        match error.downcast_ref() {
+            Some(fingerpost_frontier::StoreError::Stopped) => Exit::Interrupted,
+            _ if error.is::<Usage>() => Exit::Usage,
+            _ => Exit::Failed,
+        }
     });
     exit.into()
 }

@@ -102,6 +102,10 @@ impl Options {
         }
     }
 
+    pub fn lease(&self) -> Duration {
+        value(&self.lease).unwrap_or(SECOND * 60).min(SECOND * 86_400)
+    }
+
     pub fn connections(&self) -> usize {
         self.connections.map_or(256, |count| count.get().into())
     }
@@ -198,7 +202,7 @@ impl Options {
 
     /// `named` are the URLs that the operator gave: the seeds, with any logins in them.
     pub fn fetch(&self, named: &[Url]) -> Result<crate::fetch::Settings> {
-        use crate::fetch::{Credentials, Limits, Proxies, Settings, tls_config};
+        use crate::fetch::{Authorities, Credentials, Limits, Proxies, Settings, tls_config};
         let or_none = |given: Option<Duration>, default| given.map_or(Some(default), |given| limit(Some(given)));
         let limits = Limits {
             timeout: or_none(value(&self.timeout), SECOND * 30).unwrap_or(SECOND * 86_400),
@@ -223,7 +227,10 @@ impl Options {
                 .context("the proxy cannot be used")?,
             detours: values(&self.connect_to),
             named_hosts: (self.allow_private != Some(true)).then(|| hosts.collect()),
-            tls: tls_config(self.cacert.as_deref(), self.insecure == Some(true))?,
+            tls: tls_config(
+                self.cacert.as_deref(),
+                if self.insecure == Some(true) { Authorities::Any } else { Authorities::System },
+            )?,
             http2: self.http2 == Some(true),
             limits,
         })

@@ -41,6 +41,11 @@ impl Stop {
         Ok(Self(receiver))
     }
 
+    /// Leaves the signals alone, for a command that is safe to kill at any moment.
+    pub fn by_default_action() -> Self {
+        Self(watch::channel(false).1)
+    }
+
     pub fn is_asked(&self) -> bool {
         *self.0.borrow()
     }

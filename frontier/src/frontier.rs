@@ -1,5 +1,6 @@
 //! The scheduler.
 
+mod share;
 mod status;
 
 use std::{
@@ -14,10 +15,13 @@ use fingerpost_model::{Target, host_key, without_session};
 use foldhash::HashMap;
 use url::Url;
 
-pub use self::status::{HostStatus, Waiting};
+pub use self::{
+    share::Sharing,
+    status::{HostStatus, Waiting},
+};
 use crate::{
     Contact, HostBudget, Lane, Politeness, StoreError, Task,
-    host::Host,
+    host::{Custody, Host},
     log::Segment,
     seen::Mark,
     store::{Batch, Embedded, HostRecord, Pair, Store},
@@ -62,6 +66,7 @@ pub struct Frontier {
     pending: u64,
     deferred_is_open: bool,
     commits: u64,
+    sharing: Option<Box<Sharing>>,
 }
 
 impl Frontier {
@@ -91,6 +96,7 @@ impl Frontier {
             pending,
             deferred_is_open,
             commits,
+            sharing: None,
         }
     }
 
@@ -110,7 +116,10 @@ impl Frontier {
     fn id_of(&mut self, name: &str) -> u32 {
         self.ids.get(name).copied().unwrap_or_else(|| {
             let id = self.add(Host { name: name.to_owned(), ..Host::default() }.into());
-            self.change(id);
+            match self.sharing {
+                Some(_) => self.hosts[id as usize].live.custody = Custody::Foreign,
+                None => _ = self.change(id),
+            }
             id
         })
     }
@@ -118,7 +127,7 @@ impl Frontier {
     /// The host, which the next commit will store.
     fn change(&mut self, id: u32) -> &mut Host {
         let host = &mut self.hosts[id as usize];
-        if !std::mem::replace(&mut host.live.is_dirty, true) {
+        if host.live.custody != Custody::Foreign && !std::mem::replace(&mut host.live.is_dirty, true) {
             self.dirty.push(id);
         }
         host
@@ -164,18 +173,29 @@ impl Frontier {
         Ok(was_known)
     }
 
-    /// Queues `task`, unless its target is known already. Returns whether it did.
+    /// Queues `task`, unless its target is known already. Returns whether it did, or sent it to another worker.
     pub fn offer(&mut self, mut task: Task, lane: Lane) -> Result<bool, StoreError> {
         task.rank = task.rank.min(Mark::MAX_RANK);
+        if let Some(sharing) = &mut self.sharing {
+            let host = self.ids.get(host_key(task.request.url())).map(|id| &self.hosts[*id as usize]);
+            if host.is_none_or(|host| host.live.custody == Custody::Foreign) {
+                return sharing.send(&task, lane);
+            }
+        }
+        self.enqueue(task, lane, false)
+    }
+
+    fn enqueue(&mut self, task: Task, lane: Lane, is_again: bool) -> Result<bool, StoreError> {
         let (id, target) = (self.id(task.request.url()), fingerprint(&task.request.target));
         let known = self.mark(id, &target)?;
-        if known.is_some_and(|mark| mark.rank() <= task.rank) {
+        if known.is_some_and(|mark| mark.rank() <= task.rank && !(is_again && mark.is_done())) {
             return Ok(false);
         }
         let is_new = u64::from(known.is_none_or(Mark::is_done));
         self.pending += is_new;
         let host = self.change(id);
         host.pending += is_new;
+        host.fetched = host.fetched.saturating_sub(u64::from(is_again));
         host.seen.set(target, Mark::new(task.rank, false));
         host.lanes[lane as usize].push(&task)?;
         self.wake(id);
@@ -191,6 +211,9 @@ impl Frontier {
 
     /// The next thing to do at time `now`.
     pub fn next(&mut self, now: Instant) -> Result<Next, StoreError> {
+        if self.sharing.as_ref().is_some_and(|sharing| !sharing.tenure.is_running()) {
+            return Ok(Next::Idle);
+        }
         while let Some(due) = self.retries.first_entry().filter(|due| due.key().0 <= now) {
             let task = due.remove();
             if task.is_errand { self.errand(task) } else { self.give_back(task) }
@@ -224,7 +247,7 @@ impl Frontier {
     fn take(&mut self, id: u32, now: Instant) -> Result<Option<Task>, StoreError> {
         loop {
             let host = &mut self.hosts[id as usize];
-            if !host.live.errands.is_empty() || host.live.holds > 0 || host.is_over(&self.budget, now) {
+            if !host.live.errands.is_empty() || host.is_paused() || host.is_over(&self.budget, now) {
                 return Ok(host.live.errands.pop_front().map(|task| *task));
             }
             let task = match (host.live.returned.pop_front(), host.first_lane(self.deferred_is_open)) {
@@ -253,6 +276,10 @@ impl Frontier {
             live.last_contact = Some(now);
             live.rested_at = live.rested_at.max(now.checked_add(rest.max(live.crawl_delay)));
         }
+        // Another worker must learn of a Retry-After too.
+        if matches!(contact, Contact::Overloaded(..)) {
+            self.change(lease.0);
+        }
         self.wake(lease.0);
     }
 
@@ -272,16 +299,23 @@ impl Frontier {
 
     /// Marks `target` done. `bytes` is the size of what was fetched, if anything was.
     pub fn finish(&mut self, target: &Target, rank: u8, bytes: Option<u64>) -> Result<(), StoreError> {
-        let (id, target, rank) = (self.come_back(&target.url), fingerprint(target), rank.min(Mark::MAX_RANK));
+        let (url, target, rank) = (&target.url, fingerprint(target), rank.min(Mark::MAX_RANK));
+        let id = self.come_back(url);
         let known = self.mark(id, &target)?;
         if known.is_none_or(|mark| !mark.is_done() && mark.rank() >= rank) {
             self.pending -= u64::from(known.is_some());
             let host = self.change(id);
-            host.deactivate(&target);
+            let task = host.deactivate(&target);
             host.pending -= u64::from(known.is_some());
             host.seen.set(target, Mark::new(rank, true));
             host.fetched += u64::from(bytes.is_some());
             host.bytes += bytes.unwrap_or(0);
+            if let Some((Sharing { post, .. }, task)) = self.sharing.as_deref_mut().zip(task) {
+                post.held_urls.push(url.to_string());
+                post.held_tasks.extend(task);
+                (post.fetched, post.fetched_bytes) =
+                    (post.fetched + u64::from(bytes.is_some()), post.fetched_bytes + bytes.unwrap_or(0));
+            }
         }
         self.wake(id);
         Ok(())
@@ -322,8 +356,10 @@ impl Frontier {
         let id = self.id(url);
         let live = &mut self.hosts[id as usize].live;
         live.holds = live.holds.saturating_sub(1);
-        live.crawl_delay = live.crawl_delay.max(crawl_delay.unwrap_or_default());
+        (live.crawl_delay, live.inherited_gap) =
+            (live.crawl_delay.max(crawl_delay.unwrap_or_default()), Duration::ZERO);
         live.rested_at = live.rested_at.max(live.last_contact.map(|contact| contact + live.crawl_delay));
+        self.change(id);
         self.wake(id);
     }
 
@@ -339,7 +375,7 @@ impl Frontier {
     }
 
     /// A value that the owner keeps beside the queues, so that one commit covers both.
-    pub fn note(&self, name: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
+    pub fn note(&mut self, name: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
         self.notes.get(name).map_or_else(|| self.store.note(name), |value| Ok(value.clone()))
     }
 
@@ -349,7 +385,7 @@ impl Frontier {
     }
 
     /// The name and value of the first note whose name sorts after `name`.
-    pub fn note_after(&self, name: &[u8]) -> Result<Option<Pair>, StoreError> {
+    pub fn note_after(&mut self, name: &[u8]) -> Result<Option<Pair>, StoreError> {
         let mut stored = self.store.note_after(name)?;
         while let Some((changed, _)) = stored.take_if(|(name, _)| self.notes.contains_key(name)) {
             stored = self.store.note_after(&changed)?;
@@ -360,15 +396,35 @@ impl Frontier {
 
     /// Stores everything since the last commit, all or nothing. Call it only when the archive has made durable
     /// every record that led to a call since then.
-    pub fn commit(&mut self) -> Result<(), StoreError> {
-        let (mut segment, mut hosts) = (Segment { address: self.store.log_end(), bytes: Vec::new() }, Vec::new());
-        for id in std::mem::take(&mut self.dirty) {
-            hosts.push(HostRecord { id, packed: self.hosts[id as usize].pack(&mut segment)? });
-        }
-        self.store.commit(Batch { segment, hosts, notes: std::mem::take(&mut self.notes) })?;
+    pub fn commit(&mut self, now: Instant) -> Result<(), StoreError> {
+        let (mut segment, post) = (Segment { address: self.store.log_end(), bytes: Vec::new() }, self.make_post(now));
+        let (dirty, busy_hosts) = (std::mem::take(&mut self.dirty), post.busy_hosts);
+        let hosts = dirty.into_iter().map(|id| self.record_of(id, &mut segment, now)).collect::<Result<_, _>>()?;
+        let delivery = self.store.commit(Batch { segment, hosts, notes: std::mem::take(&mut self.notes), post })?;
         self.unload_idle_hosts();
         self.commits += 1;
-        Ok(())
+        delivery.map_or(Ok(()), |delivery| self.take_delivery(delivery, busy_hosts))
+    }
+
+    fn record_of(&mut self, id: u32, segment: &mut Segment, now: Instant) -> Result<HostRecord, StoreError> {
+        let host = &mut self.hosts[id as usize];
+        let (packed, live) = (host.pack(segment)?, &host.live);
+        let record = HostRecord {
+            id,
+            packed,
+            name: host.name.clone(),
+            work: host.work(&self.budget, now),
+            queued: host.pending,
+            rest: live.rested_at.map_or(Duration::ZERO, |at| at.duration_since(now)),
+            gap: live.crawl_delay.max(live.slowed).max(live.inherited_gap),
+            is_given_up: live.custody == Custody::GivenUp,
+        };
+        if record.is_given_up {
+            self.pending -= host.pending;
+            host.replace_contents(Host { name: record.name.clone(), ..Host::default() });
+            host.live.custody = Custody::Foreign;
+        }
+        Ok(record)
     }
 
     fn unload_idle_hosts(&mut self) {

@@ -30,6 +30,33 @@ pub(crate) struct Host {
     pub(crate) live: Live,
 }
 
+/// Whose a host is. Without a shared store, every host is held.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Custody {
+    #[default]
+    Held,
+    /// Nothing more is handed out, so that it can go to another worker.
+    Leaving,
+    /// It goes with the commit that is being made.
+    GivenUp,
+    /// Only errands are run on it here.
+    Foreign,
+}
+
+/// What a host has left to do within its budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Work {
+    None,
+    LastTries,
+    More,
+}
+
+impl Work {
+    pub(crate) fn is_due(self, deferred_is_open: bool) -> bool {
+        self == Self::More || self == Self::LastTries && deferred_is_open
+    }
+}
+
 /// What lasts only as long as the process.
 #[derive(Default)]
 pub(crate) struct Live {
@@ -52,6 +79,11 @@ pub(crate) struct Live {
     pub(crate) is_dirty: bool,
     /// The number of commits before it was last used.
     pub(crate) used: u64,
+    pub(crate) custody: Custody,
+    pub(crate) stored_work: Option<Work>,
+    pub(crate) idle_since: Option<Instant>,
+    /// The rest between requests that its last holder knew of.
+    pub(crate) inherited_gap: Duration,
 }
 
 impl Host {
@@ -62,6 +94,12 @@ impl Host {
             host.live.returned.push_back(Task::unpack(task)?.0.into());
         }
         Ok(host)
+    }
+
+    /// Takes the queues, the seen set and the counts of `stored`, and keeps what this process knows of its pace.
+    pub(crate) fn replace_contents(&mut self, mut stored: Self) {
+        let returned = std::mem::take(&mut stored.live.returned);
+        *self = Self { live: Live { returned, ..std::mem::take(&mut self.live) }, ..stored };
     }
 
     /// Its record, once all that is new in its queues and its seen set has gone to `segment`.
@@ -83,10 +121,30 @@ impl Host {
         }
     }
 
-    pub(crate) fn deactivate(&mut self, target: &Fingerprint) {
-        if let Ok(at) = self.active.binary_search_by_key(target, |(known, _)| *known) {
-            self.active.remove(at);
+    /// Returns the packed task, if it was active.
+    pub(crate) fn deactivate(&mut self, target: &Fingerprint) -> Option<Vec<u8>> {
+        let at = self.active.binary_search_by_key(target, |(known, _)| *known).ok()?;
+        Some(self.active.remove(at).1)
+    }
+
+    /// Whether nothing of it is being fetched, written or waited for.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        self.live.busy == 0 && self.live.underway == 0 && self.live.holds == 0 && self.live.errands.is_empty()
+    }
+
+    pub(crate) fn work(&self, budget: &HostBudget, now: Instant) -> Work {
+        match self.first_lane(true) {
+            _ if self.live.underway > 0 || self.live.holds > 0 => Work::More,
+            _ if self.is_over(budget, now) => Work::None,
+            _ if !self.live.returned.is_empty() => Work::More,
+            Some(lane) if lane == Lane::Deferred as usize => Work::LastTries,
+            lane => lane.map_or(Work::None, |_| Work::More),
         }
+    }
+
+    /// Whether only errands are served.
+    pub(crate) fn is_paused(&self) -> bool {
+        self.live.holds > 0 || self.live.custody != Custody::Held
     }
 
     pub(crate) fn is_over(&self, budget: &HostBudget, now: Instant) -> bool {
@@ -109,6 +167,6 @@ impl Host {
 
     pub(crate) fn has_work(&self, deferred_is_open: bool) -> bool {
         let has_tasks = !self.live.returned.is_empty() || self.first_lane(deferred_is_open).is_some();
-        !self.live.errands.is_empty() || self.live.holds == 0 && has_tasks
+        !self.live.errands.is_empty() || !self.is_paused() && has_tasks
     }
 }

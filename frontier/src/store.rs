@@ -1,11 +1,12 @@
 //! Where a frontier keeps what it knows.
 
 mod embedded;
+pub(crate) mod postgres;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
-pub(crate) use self::embedded::Embedded;
-use crate::log::Segment;
+pub(crate) use self::{embedded::Embedded, postgres::Session};
+use crate::{Stage, host::Work, log::Segment};
 
 /// The frontier's store failed. It holds nothing that the archive cannot give again.
 #[derive(Debug, thiserror::Error)]
@@ -24,6 +25,16 @@ pub enum StoreError {
     MissingBlock,
     #[error("it is damaged, or it does not match the archive")]
     Unusable,
+    #[error("cannot use {address}: {cause}; check the URL and the login, which PGPASSWORD or ~/.pgpass can give")]
+    Database { address: String, cause: String },
+    #[error(
+        "the crawl in {address} has schema version {found}, and this Fingerpost knows {known}; run the same release on every worker"
+    )]
+    SchemaVersion { address: String, found: i32, known: i32 },
+    #[error("this worker's lease ran out, and its hosts have passed to others")]
+    LeaseLost,
+    #[error("stopped while the database was away; this worker's hosts pass to others when its lease runs out")]
+    Stopped,
 }
 
 pub(crate) type Pair = (Vec<u8>, Vec<u8>);
@@ -34,12 +45,67 @@ pub(crate) struct Batch {
     pub(crate) hosts: Vec<HostRecord>,
     /// `None` removes the note.
     pub(crate) notes: BTreeMap<Vec<u8>, Option<Vec<u8>>>,
+    pub(crate) post: Post,
+}
+
+/// What a commit tells the other workers of a shared crawl.
+#[derive(Debug, Default)]
+pub(crate) struct Post {
+    /// Packed links for each host that is not held here.
+    pub(crate) letters: BTreeMap<String, Vec<u8>>,
+    pub(crate) news: Vec<Vec<u8>>,
+    /// What this worker's folder has gained, to read and to fetch again.
+    pub(crate) held_urls: Vec<String>,
+    pub(crate) held_tasks: Vec<u8>,
+    pub(crate) fetched: u64,
+    pub(crate) fetched_bytes: u64,
+    /// A worker whose folder is lost, and those of its holdings that the letters ask for again.
+    pub(crate) lost: Option<(String, Vec<i64>)>,
+    pub(crate) has_seeds: bool,
+    pub(crate) busy_hosts: usize,
+    /// The shortest rest that any host gets.
+    pub(crate) least_gap: Duration,
+}
+
+/// What a commit brings back from them.
+pub(crate) struct Delivery {
+    pub(crate) stage: Stage,
+    pub(crate) urls: u64,
+    pub(crate) bytes: u64,
+    /// The busy hosts that a worker has on average, and at least.
+    pub(crate) fair_share: usize,
+    pub(crate) least_share: usize,
+    pub(crate) hosts: Vec<Arrival>,
+    pub(crate) letters: Vec<Vec<u8>>,
+    pub(crate) news: Vec<Vec<u8>>,
+}
+
+/// A host that is now leased to this worker.
+pub(crate) struct Arrival {
+    pub(crate) name: String,
+    pub(crate) packed: Option<Vec<u8>>,
+    pub(crate) rest: Duration,
+    pub(crate) gap: Duration,
+}
+
+/// The packed tasks that one commit of a worker finished.
+pub(crate) struct Holding {
+    pub(crate) id: i64,
+    pub(crate) tasks: Vec<u8>,
 }
 
 /// A host as it is stored: its counts, and where in the log its queues and its seen set are.
 pub(crate) struct HostRecord {
     pub(crate) id: u32,
     pub(crate) packed: Vec<u8>,
+    // The rest is what another worker needs in order to choose it, and to be polite from its first request on.
+    pub(crate) name: String,
+    pub(crate) work: Work,
+    pub(crate) queued: u64,
+    pub(crate) rest: Duration,
+    /// The rest that it needs after any request.
+    pub(crate) gap: Duration,
+    pub(crate) is_given_up: bool,
 }
 
 /// A log of bytes, a record for each host, and the owner's notes. Reads see only what is committed.
@@ -49,11 +115,24 @@ pub(crate) trait Store {
 
     fn read(&mut self, address: u64, length: usize) -> Result<Vec<u8>, StoreError>;
 
-    fn note(&self, name: &[u8]) -> Result<Option<Vec<u8>>, StoreError>;
+    fn note(&mut self, name: &[u8]) -> Result<Option<Vec<u8>>, StoreError>;
 
     /// The first note whose name sorts after `name`.
-    fn note_after(&self, name: &[u8]) -> Result<Option<Pair>, StoreError>;
+    fn note_after(&mut self, name: &[u8]) -> Result<Option<Pair>, StoreError>;
 
-    /// Applies all of `batch` or none of it.
-    fn commit(&mut self, batch: Batch) -> Result<(), StoreError>;
+    /// Applies all of `batch` or none of it. Only a shared store has anything to deliver, or need of the rest.
+    fn commit(&mut self, batch: Batch) -> Result<Option<Delivery>, StoreError>;
+
+    fn keep_alive(&mut self) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    /// Some of what `worker` has fetched, unless nothing is left.
+    fn holdings_of(&mut self, _worker: &str) -> Result<Vec<Holding>, StoreError> {
+        Ok(Vec::new())
+    }
+
+    fn leave(&mut self) -> Result<(), StoreError> {
+        Ok(())
+    }
 }

@@ -5,7 +5,7 @@ use fingerpost_model::{Digest, FoundBy, Request, Route, Target};
 use crate::StoreError;
 
 /// The queues of one host, in the order in which they are served.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 pub enum Lane {
     /// Redirects, and the parts of an open work: their URLs and cookies may expire.
     Urgent,

@@ -109,6 +109,9 @@ pub struct CrawlEnd {
     /// For a harvest, what came of each source.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<crate::Harvested>,
+    /// For a crawl that several machines shared, the workers whose files hold a part of it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workers: Vec<String>,
 }
 
 /// A place in the archive. The files of one crawl sort in the order in which they were written.

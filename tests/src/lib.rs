@@ -4,6 +4,7 @@
 mod bench;
 mod nginx;
 mod oai;
+mod postgres;
 mod replies;
 mod soak;
 mod web;
@@ -11,6 +12,7 @@ mod web;
 pub use bench::{Bench, Done, Record, Usage, fingerpost, is_chosen, measure, run, size_of_folder};
 pub use nginx::{DOCS, Nginx, OFF_LOOPBACK, free_port, wait_for};
 pub use oai::{argument, oai, oai_error, oai_page, oai_record, oai_repository};
+pub use postgres::Postgres;
 pub use replies::*;
 pub use soak::{TREE, plant_tree, soak};
 pub use web::{Answer, Hit, Web};

@@ -114,6 +114,7 @@ pub(crate) enum CrawlEvent {
         place: Place,
     },
     End(Outcome),
+    Shared(Outcome, Vec<String>),
     /// The end of a run of a harvest.
     Harvested(Outcome, Vec<Harvested>),
 }

@@ -18,6 +18,7 @@ use super::{
     Manner, harvest,
     reading::chosen_jobs,
     seeds::{ListCopy, Seeds, read_input},
+    share,
 };
 use crate::{
     Exit, Usage,
@@ -84,7 +85,7 @@ pub fn unfinished(crawls: &[CrawlInfo]) -> impl Iterator<Item = &CrawlInfo> {
 /// The one writer of a collection, for the length of a command.
 pub struct Operator {
     pub custody: Custody,
-    stop: Stop,
+    pub stop: Stop,
     manner: Manner,
 }
 
@@ -148,7 +149,10 @@ impl Operator {
                 tracing::info!("  and {} more; --dry-run shows all", clauses.len() - SCOPE_SHOWN);
             }
         }
-        let summary = crawl::run(&self.custody, plan, &self.stop, self.manner.is_quiet)?;
+        let summary = match share::worker_for(self, plan)? {
+            Some(mut worker) => crawl::run_shared(&self.custody, plan, &mut worker, &self.stop, self.manner.is_quiet)?,
+            None => crawl::run(&self.custody, plan, &self.stop, self.manner.is_quiet)?,
+        };
         let (collection, format) = (self.custody.collection(), self.manner.format);
         let printed = match harvest::purpose_of(plan) {
             Purpose::Ingest if format == Format::Json => Out::new(format).json(&summary).map_err(Into::into),
@@ -178,6 +182,7 @@ impl Operator {
 /// Reads every file that the options name, so that a fault shows before anything is changed.
 pub fn check(options: &Options, kind: JobKind) -> Result<()> {
     tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), || options.fetch(&[]))?;
+    share::check_sharing(options, kind)?;
     options.discovery(kind).map(drop)
 }
 
@@ -268,6 +273,7 @@ impl Start {
         let crawls = archive.crawls()?;
         let is_this_command = |crawl: &&CrawlInfo| {
             crawl.job == job.name
+                && options.frontier.is_none()
                 && !crawl.recrawl
                 && archive.start_of(crawl).is_ok_and(|start| start.seeds == seeds.lines)
         };
@@ -285,6 +291,10 @@ impl Start {
                 named: seeds.named,
                 options,
             },
+        };
+        let plan = match plan.options.frontier.clone() {
+            Some(url) => share::begin(&operator, plan, &url)?,
+            None => plan,
         };
         let summary = operator.perform(&plan)?;
         if !seeds.faults.is_empty() {

@@ -7,11 +7,13 @@ use clap::Args;
 use fingerpost_collection::{Collection, Finding, Problem, verify_files};
 use serde_json::json;
 
+use super::{Manner, crawl::Operator};
 use crate::{
     Exit,
     cli::Folder,
     output::{Colour, Format, Out, count},
     settings::Name,
+    stop::Stop,
 };
 
 fn attention_if(is_needed: bool) -> Exit {
@@ -115,14 +117,17 @@ pub struct Import {
 }
 
 impl Import {
-    pub fn run(&self, format: Format) -> Result<Exit> {
+    pub fn run(&self, manner: Manner) -> Result<Exit> {
         if let Some((source, cause)) = self.sources.iter().find_map(|source| Some((source, source.metadata().err()?))) {
             bail!("cannot read {}: {cause}; check the path", source.display());
         }
-        let (imported, mut out) =
-            (Collection::open_or_create(&self.dir)?.take_custody()?.import(&self.sources)?, Out::new(format));
+        let operator =
+            Operator::take_over(&Collection::open_or_create(&self.dir)?, &Stop::by_default_action(), manner)?;
+        let (imported, mut out) = (operator.custody.import(&self.sources)?, Out::new(manner.format));
+        let mut row = json!(imported);
+        row["absent_workers"] = super::share::after_import(&operator, imported.files > 0)?.into();
         imported.problems.iter().for_each(|problem| tracing::warn!("{problem}"));
-        if !out.record(&imported, &[])? {
+        if !out.record(&row, &[])? {
             let (files, captures) = (count(imported.files, "file"), count(imported.captures, "capture"));
             out.line(format_args!(
                 "Brought in {files} ({} held already), and stamped {captures}.",

@@ -5,15 +5,18 @@ use std::{collections::HashMap, io::Write};
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use fingerpost_collection::CrawlInfo;
-use fingerpost_frontier::{HostStatus, Waiting};
-use fingerpost_model::{Hop, Standing};
+use fingerpost_frontier::{HostStatus, Stage, Waiting, WorkerState};
+use fingerpost_model::{Hop, JobKind, Standing};
 use serde::Serialize;
 use serde_json::json;
 
-use super::reading::{Shelf, chosen_jobs};
+use super::{
+    reading::{Shelf, chosen_jobs},
+    share,
+};
 use crate::{
     cli::Folder,
-    crawl::{LiveStatus, Summary},
+    crawl::{LiveStatus, Membership, Summary},
     output::{Format, Out, count, seconds, size},
 };
 
@@ -58,6 +61,9 @@ fn waits_for(host: &HostStatus) -> String {
 
 impl Status {
     pub fn run(&self, format: Format) -> Result<()> {
+        if let Some(url) = self.folder.dir.to_str().filter(|text| text.contains("://")) {
+            return show_database(url, Out::new(format));
+        }
         let (shelf, mut out) = (Shelf::open(&self.folder)?, Out::new(format));
         let mut names: Vec<String> = shelf.crawls.iter().map(|crawl| crawl.job.clone()).collect();
         names.extend(
@@ -79,6 +85,40 @@ impl Status {
     }
 }
 
+fn show_database(url: &str, mut out: Out) -> Result<()> {
+    let (crawl, status) = share::look(url, None)?;
+    let (urls, bytes) =
+        status.workers.iter().fold((0, 0), |(urls, bytes), worker| (urls + worker.urls, bytes + worker.bytes));
+    let state = match status.stage {
+        _ if status.is_finished() => "finished",
+        Stage::Ended => "limited",
+        _ if status.workers.iter().any(|worker| worker.state == WorkerState::Working) => "running",
+        _ => "interrupted",
+    };
+    let row = json!({
+        "job": crawl.job,
+        "kind": JobKind::Capture,
+        "crawl": crawl.id,
+        "state": state,
+        "urls": urls,
+        "bytes": bytes,
+        "queued": status.queued,
+        "workers": status.workers,
+    });
+    if !out.record(&row, &[])? {
+        out.line(format_args!("job {}", crawl.job))?;
+        out.line(format_args!(
+            "  {}  {state:<11}  {}, {}, {} queued",
+            crawl.id,
+            count(urls, "URL"),
+            size(bytes),
+            status.queued
+        ))?;
+        share::show_workers(&status, &mut out)?;
+    }
+    Ok(out.flush()?)
+}
+
 fn show_crawl(shelf: &Shelf, crawl: &CrawlInfo, out: &mut Out) -> Result<()> {
     let collection = shelf.archive.collection();
     let is_running = crawl.ended.is_none() && collection.has_writer();
@@ -91,6 +131,12 @@ fn show_crawl(shelf: &Shelf, crawl: &CrawlInfo, out: &mut Out) -> Result<()> {
         .as_ref()
         .map(|live| (live.urls, live.bytes, live.queued))
         .or(summary.as_ref().map(|summary| (summary.tally.urls, summary.tally.bytes, summary.queued)));
+    let membership = Membership::read(collection, &crawl.id)?.filter(|_| !crawl.is_finished());
+    let shared = membership.and_then(|membership| {
+        let looked = share::look(&membership.frontier, Some(&crawl.id));
+        looked.inspect_err(|error| tracing::warn!("the other workers are not shown: {error:#}")).ok()
+    });
+    let absent = shelf.archive.absent_workers(crawl)?;
     let row = json!({
         "job": crawl.job,
         "kind": crawl.kind,
@@ -103,6 +149,8 @@ fn show_crawl(shelf: &Shelf, crawl: &CrawlInfo, out: &mut Out) -> Result<()> {
         "queued": totals.map(|totals| totals.2),
         "needs_attention": summary.as_ref().map(|summary| summary.needs_attention),
         "live": live,
+        "workers": shared.as_ref().map(|(_, status)| &status.workers),
+        "absent_workers": absent,
     });
     if out.record(&row, &[])? {
         return Ok(());
@@ -116,6 +164,7 @@ fn show_crawl(shelf: &Shelf, crawl: &CrawlInfo, out: &mut Out) -> Result<()> {
             .map(|_| format!("needs a look: see crawls/{}/summary.txt", crawl.id)),
         (!is_running && super::crawl::unfinished(&shelf.crawls).any(|open| open == crawl))
             .then(|| "`fingerpost resume` goes on with it".to_owned()),
+        (!absent.is_empty()).then(|| format!("not whole here: `import` the folder of worker {}", absent.join(" and "))),
     ];
     out.line(format_args!(
         "  {}  {}  {state:<11}  {}",
@@ -123,6 +172,7 @@ fn show_crawl(shelf: &Shelf, crawl: &CrawlInfo, out: &mut Out) -> Result<()> {
         seconds(crawl.started),
         remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")
     ))?;
+    shared.iter().try_for_each(|(_, status)| share::show_workers(status, out))?;
     for host in live.iter().flat_map(|live| &live.hosts).take(HOSTS_SHOWN) {
         out.line(format_args!(
             "    {:<32} {:>7} queued {:>7} fetched  {}",

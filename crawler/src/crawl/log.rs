@@ -10,6 +10,8 @@ use anyhow::{Context, Result};
 use fingerpost_model::{Fetch, ReasonCode, Standing, Truncation};
 use jiff::Timestamp;
 
+pub(super) const FILE: &str = "crawl.log";
+
 pub(super) struct CrawlLog {
     path: PathBuf,
     file: BufWriter<File>,
@@ -31,7 +33,7 @@ fn heritrix_status(code: ReasonCode) -> i32 {
 
 impl CrawlLog {
     pub(super) fn open(folder: &Path) -> Result<Self> {
-        let path = folder.join("crawl.log");
+        let path = folder.join(FILE);
         let open = || {
             fs::create_dir_all(folder)?;
             let file = File::options().create(true).append(true).read(true).open(&path)?;

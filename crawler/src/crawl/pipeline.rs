@@ -21,7 +21,7 @@ use super::{
 };
 
 /// Records are made durable in groups, this long after the first of a group.
-const SYNC_AFTER: Duration = Duration::from_millis(500);
+pub(super) const SYNC_AFTER: Duration = Duration::from_millis(500);
 /// Small captures that wait their turn are written together.
 const MAX_UNFLUSHED: usize = 32;
 const MAX_UNFLUSHED_BYTES: u64 = 64 << 10;
@@ -54,6 +54,7 @@ impl Pipeline {
         writer: ArchiveWriter,
         recorder: Arc<Recorder>,
         options: Options,
+        sync_after: Duration,
         events: UnboundedSender<Event>,
     ) -> Result<Self> {
         let ((jobs, job_queue), (orders, order_queue)) = (mpsc::channel::<Box<Job>>(), mpsc::channel());
@@ -77,7 +78,8 @@ impl Pipeline {
                 .spawn(work)
                 .context("cannot start threads")?;
         }
-        let write = move || _ = events.send(Event::Closed(survive(|| write(writer, &order_queue, &events))));
+        let write =
+            move || _ = events.send(Event::Closed(survive(|| write(writer, sync_after, &order_queue, &events))));
         thread::Builder::new().name("write".to_owned()).spawn(write).context("cannot start threads")?;
         Ok(Self { jobs, orders })
     }
@@ -146,6 +148,7 @@ fn describe(
 /// Events leave in the order of the archive, so a `Synced` follows exactly the notes that it makes durable.
 fn write(
     mut writer: ArchiveWriter,
+    sync_after: Duration,
     orders: &mpsc::Receiver<Order>,
     events: &UnboundedSender<Event>,
 ) -> Result<Option<fingerpost_model::Place>> {
@@ -171,7 +174,7 @@ fn write(
             Err(mpsc::RecvTimeoutError::Timeout) => continue,
             Err(mpsc::RecvTimeoutError::Disconnected) => return Ok(writer.close()?),
         };
-        sync_at.get_or_insert_with(|| Instant::now() + SYNC_AFTER);
+        sync_at.get_or_insert_with(|| Instant::now() + sync_after);
         let is_large = receipt.bytes > MAX_UNFLUSHED_BYTES;
         unflushed.push(Event::Appended(Box::new((note, place, receipt))));
         if is_large {

@@ -71,7 +71,7 @@ impl Site {
         (0..).zip(&self.seeds).filter_map(|(number, url)| Some(Request::seed(url.clone()?, number)))
     }
 
-    pub fn seed_moves(&self) -> impl Iterator<Item = &SeedRedirect> {
+    pub fn seed_moves(&self) -> impl ExactSizeIterator<Item = &SeedRedirect> {
         self.moves.iter()
     }
 

@@ -2,15 +2,22 @@
 //!
 //! Live crawling and replay after a crash go through the same [`State::absorb`], in the order of the archive.
 
-use std::{panic::AssertUnwindSafe, path::Path, sync::Arc};
+use std::{collections::BTreeSet, panic::AssertUnwindSafe, path::Path, sync::Arc, time::Instant};
 
 use anyhow::Result;
 use fingerpost_collection::{Archive, Note};
-use fingerpost_frontier::{Frontier, Lane, StoreError, Task};
+use fingerpost_frontier::{Frontier, Lane, Stage, StoreError, Task};
 use fingerpost_model::{Capture, Hop, JobKind, Place, Standing, Target, Work};
 use serde::{Deserialize, Serialize};
 
-use super::{Plan, harvest::Harvest, recheck::Past, site::Site, tally::Tally, works::Works};
+use super::{
+    Plan,
+    harvest::Harvest,
+    recheck::Past,
+    site::{SeedRedirect, Site},
+    tally::Tally,
+    works::Works,
+};
 
 const CHECKPOINT: &[u8] = b"checkpoint";
 
@@ -21,7 +28,7 @@ struct Checkpoint {
     place: Option<Place>,
     is_seeded: bool,
     tally: Tally,
-    seed_moves: Vec<super::site::SeedRedirect>,
+    seed_moves: Vec<SeedRedirect>,
     walks: Vec<fingerpost_harvest::Walk>,
 }
 
@@ -32,19 +39,28 @@ pub(super) struct State {
     pub(super) harvest: Harvest,
     pub(super) tally: Tally,
     pub(super) past: Past,
+    pub(super) committed: Instant,
+    /// In a shared crawl, the URLs and bytes of the other workers, and what all had queued when this one ended.
+    pub(super) elsewhere: (u64, u64),
+    pub(super) queued_in_all: Option<u64>,
+    /// The seeds' redirects that all workers have been told of.
+    announced: BTreeSet<SeedRedirect>,
     is_seeded: bool,
     place: Option<Place>,
 }
 
 impl State {
-    /// Opens the store, and replays the records that it does not yet cover.
-    pub(super) fn recover(folder: &Path, plan: &Plan, archive: Arc<Archive>) -> Result<Self> {
-        let options = &plan.options;
+    pub(super) fn open_frontier(folder: &Path, plan: &Plan) -> Result<Frontier> {
         // sled may panic on files that are not its own.
         let opened = std::panic::catch_unwind(AssertUnwindSafe(|| {
-            Frontier::open(folder, options.politeness(), options.host_budget())
+            Frontier::open(folder, plan.options.politeness(), plan.options.host_budget())
         }));
-        let mut frontier = opened.unwrap_or(Err(StoreError::Unusable))?;
+        Ok(opened.unwrap_or(Err(StoreError::Unusable))?)
+    }
+
+    /// The state as it was last committed.
+    pub(super) fn new(mut frontier: Frontier, plan: &Plan, archive: Arc<Archive>) -> Result<Self> {
+        let options = &plan.options;
         frontier.set_politeness(&options.resolver(), options.resolver_politeness());
         let saved = frontier.note(CHECKPOINT)?.map(|json| serde_json::from_slice::<Checkpoint>(&json));
         let is_sound = |saved: &Checkpoint| saved.place.as_ref().is_none_or(|place| archive.reaches(place));
@@ -54,8 +70,8 @@ impl State {
         let mut site = Site::new(plan.kind, &plan.seeds, options);
         saved.seed_moves.into_iter().for_each(|redirect| _ = site.follow_seed(redirect));
         let works = options.looks_for_works(plan.kind).then(|| Works::new(archive.clone(), options.resolver()));
-        let past = Past::new(archive.clone(), plan)?;
-        let mut state = Self {
+        let past = Past::new(archive, plan)?;
+        Ok(Self {
             frontier,
             site,
             works,
@@ -64,7 +80,24 @@ impl State {
             past,
             is_seeded: saved.is_seeded,
             place: saved.place,
-        };
+            committed: Instant::now(),
+            elsewhere: (0, 0),
+            queued_in_all: None,
+            announced: BTreeSet::new(),
+        })
+    }
+
+    /// The state of a worker. Nothing is replayed: what it wrote and did not commit may be another's by now.
+    pub(super) fn join(frontier: Frontier, plan: &Plan, archive: Arc<Archive>) -> Result<Self> {
+        let mut state = Self::new(frontier, plan, archive)?;
+        state.commit(None)?;
+        state.is_seeded = state.frontier.sharing().is_some_and(|sharing| sharing.stage != Stage::Seeding);
+        Ok(state)
+    }
+
+    /// Opens the store, and replays the records that it does not yet cover.
+    pub(super) fn recover(folder: &Path, plan: &Plan, archive: Arc<Archive>) -> Result<Self> {
+        let mut state = Self::new(Self::open_frontier(folder, plan)?, plan, archive.clone())?;
         // Seeding commits as it goes, so it waits for a start record; a replay implies that there is one.
         let from = state.place.clone();
         let reached = archive.replay(&plan.crawl, from.as_ref(), |note, place| -> Result<()> {
@@ -90,6 +123,7 @@ impl State {
                     self.tally.works_known += u64::from(works.add_page(&page, 0, &mut self.frontier)?);
                 }
             }
+            self.frontier.sharing().into_iter().for_each(|sharing| sharing.mark_seeded());
             self.is_seeded = true;
         }
         Ok(())
@@ -175,14 +209,40 @@ impl State {
     /// Stores all that has been absorbed. The archive must be durable up to `place`, and all of it absorbed.
     pub(super) fn commit(&mut self, place: Option<Place>) -> Result<()> {
         self.place = place.or(self.place.take());
+        // A shared store has the seeds' redirects as news, and no replay to find a place for.
+        let is_alone = self.frontier.sharing().is_none();
         let checkpoint = Checkpoint {
-            place: self.place.clone(),
+            place: self.place.clone().filter(|_| is_alone),
             is_seeded: self.is_seeded,
             tally: self.tally.clone(),
-            seed_moves: self.site.seed_moves().cloned().collect(),
+            seed_moves: self.site.seed_moves().take_while(|_| is_alone).cloned().collect(),
             walks: self.harvest.walks.clone(),
         };
         self.frontier.set_note(CHECKPOINT, Some(serde_json::to_vec(&checkpoint)?));
-        Ok(self.frontier.commit()?)
+        self.announce_seed_moves()?;
+        self.frontier.commit(Instant::now())?;
+        self.committed = Instant::now();
+        self.take_news()
+    }
+
+    /// Where a seed has moved to is in scope for every worker.
+    fn announce_seed_moves(&mut self) -> Result<()> {
+        let has_new = self.site.seed_moves().len() > self.announced.len();
+        let Some(sharing) = self.frontier.sharing().filter(|_| has_new) else { return Ok(()) };
+        for redirect in self.site.seed_moves().filter(|redirect| self.announced.insert((*redirect).clone())) {
+            sharing.announce(serde_json::to_vec(redirect)?);
+        }
+        Ok(())
+    }
+
+    fn take_news(&mut self) -> Result<()> {
+        let Some(sharing) = self.frontier.sharing() else { return Ok(()) };
+        self.elsewhere = (sharing.urls.saturating_sub(self.tally.urls), sharing.bytes.saturating_sub(self.tally.bytes));
+        for item in sharing.take_news() {
+            let redirect: SeedRedirect = serde_json::from_slice(&item)?;
+            self.announced.insert(redirect.clone());
+            self.site.follow_seed(redirect);
+        }
+        Ok(())
     }
 }

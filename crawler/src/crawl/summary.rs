@@ -47,6 +47,9 @@ pub struct Summary {
     pub coherence: Option<Coherence>,
     #[serde(default)]
     pub sources: Vec<Harvested>,
+    /// In a shared crawl, the worker whose part this sums up.
+    #[serde(default)]
+    pub worker: Option<String>,
 }
 
 impl Summary {
@@ -74,13 +77,14 @@ impl Summary {
             outcome,
             needs_attention: tally.new_problems > 0 || is_cut || has_new_gaps || plan.options.lacks_a_secret(),
             seconds: (took.as_secs_f64() * 10.0).round() / 10.0,
-            queued: state.frontier.pending(),
+            queued: state.queued_in_all.unwrap_or(state.frontier.pending()),
             host_count: state.frontier.host_count(),
             hosts: hosts.into_iter().map(|host| (host.host, host.fetched)).collect(),
             coherence: coherence.map(|archive| coherence::judge(plan, archive)).transpose()?,
             changes: changes.transpose()?,
             tally,
             sources,
+            worker: None,
         })
     }
 
@@ -218,6 +222,9 @@ impl fmt::Display for Summary {
             _ => format!("was interrupted with {} still queued", count(self.queued, "URL")),
         };
         writeln!(f, "Crawl {} of job {} {ending}, after {:.1} s.", self.crawl, self.job, self.seconds)?;
+        if let Some(worker) = &self.worker {
+            writeln!(f, "This folder has the part of worker {worker}:")?;
+        }
         writeln!(
             f,
             "  URLs      {}, {}; {} held already and not stored again",
@@ -253,6 +260,9 @@ impl fmt::Display for Summary {
         let next = match self.outcome {
             Outcome::Limited => format!("resume {folder}  with a higher limit, or 0 for none"),
             Outcome::LowDisk => format!("resume {folder}  once there is room"),
+            Outcome::Finished if self.worker.is_some() => {
+                format!("import COLLECTION {folder}  and each other worker's folder")
+            }
             Outcome::Finished if self.changes.is_some() => format!("changes {folder}"),
             Outcome::Finished if tally.works_known > 0 => format!("works {folder}"),
             Outcome::Finished => format!("ls {folder}"),

@@ -110,7 +110,7 @@ impl Works {
                 frontier,
             )?;
             if count % 5000 == 0 {
-                frontier.commit()?;
+                frontier.commit(std::time::Instant::now())?;
             }
         }
         next_number(frontier)
@@ -201,7 +201,7 @@ impl Works {
         Ok(advance)
     }
 
-    fn next_in_backlog(&mut self, frontier: &Frontier) -> Result<Option<(u64, Backlogged)>> {
+    fn next_in_backlog(&mut self, frontier: &mut Frontier) -> Result<Option<(u64, Backlogged)>> {
         let next = if self.backlog_is_empty { None } else { frontier.note_after(&self.cursor)? };
         let Some((name, json)) = next.filter(|(name, _)| name.first() == Some(&BACKLOG)) else {
             self.backlog_is_empty = true;
@@ -254,7 +254,7 @@ impl Works {
     }
 
     /// A capture that this crawl made earlier, from the archive.
-    fn load(&mut self, identity: String, request: Request, frontier: &Frontier) -> Result<Arc<Capture>> {
+    fn load(&mut self, identity: String, request: Request, frontier: &mut Frontier) -> Result<Arc<Capture>> {
         if let Some(capture) = self.recent.get(&identity) {
             return Ok(capture.clone());
         }
@@ -280,7 +280,7 @@ fn read_number(bytes: &[u8]) -> u64 {
     bytes.try_into().map_or(0, u64::from_be_bytes)
 }
 
-fn next_number(frontier: &Frontier) -> Result<u64> {
+fn next_number(frontier: &mut Frontier) -> Result<u64> {
     Ok(frontier.note(NEXT_NUMBER)?.map_or(0, |bytes| read_number(&bytes)))
 }
 

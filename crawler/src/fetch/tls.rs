@@ -16,8 +16,17 @@ use rustls::{
     pki_types::{CertificateDer, ServerName, UnixTime, pem::PemObject},
 };
 
-/// Trusts the system's certificates and those in `cacert`; or, if `insecure`, any.
-pub fn tls_config(cacert: Option<&Path>, insecure: bool) -> Result<Arc<ClientConfig>> {
+/// Who is trusted beside those that the operator names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Authorities {
+    None,
+    System,
+    /// Certificates are not checked.
+    Any,
+}
+
+/// Trusts the certificates in `cacert`, and `others`.
+pub fn tls_config(cacert: Option<&Path>, others: Authorities) -> Result<Arc<ClientConfig>> {
     let provider = Arc::new(crypto::aws_lc_rs::default_provider());
     let mut own = Vec::new();
     if let Some(path) = cacert {
@@ -25,13 +34,10 @@ pub fn tls_config(cacert: Option<&Path>, insecure: bool) -> Result<Arc<ClientCon
         let certificates = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<_, _>>();
         own = certificates.map_err(|cause| anyhow!("{} is not a PEM file: {cause}", path.display()))?;
         if own.is_empty() {
-            bail!(
-                "{} holds no certificate; give --cacert a PEM file, one that has BEGIN CERTIFICATE in it",
-                path.display()
-            );
+            bail!("{} holds no certificate; give a PEM file, one that has BEGIN CERTIFICATE in it", path.display());
         }
     }
-    let verifier = Verifier { provider: provider.clone(), insecure, own, roots: OnceLock::new() };
+    let verifier = Verifier { provider: provider.clone(), others, own, roots: OnceLock::new() };
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
     Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth().into())
 }
@@ -39,7 +45,7 @@ pub fn tls_config(cacert: Option<&Path>, insecure: bool) -> Result<Arc<ClientCon
 #[derive(Debug)]
 struct Verifier {
     provider: Arc<CryptoProvider>,
-    insecure: bool,
+    others: Authorities,
     own: Vec<CertificateDer<'static>>,
     /// Reading the system's store takes a while, and a crawl without TLS never needs it.
     roots: OnceLock<Option<Arc<WebPkiServerVerifier>>>,
@@ -54,14 +60,13 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        if self.insecure {
+        if self.others == Authorities::Any {
             return Ok(ServerCertVerified::assertion());
         }
         let roots = self.roots.get_or_init(|| {
             let mut roots = RootCertStore::empty();
-            roots.add_parsable_certificates(
-                rustls_native_certs::load_native_certs().certs.into_iter().chain(self.own.clone()),
-            );
+            let system = (self.others == Authorities::System).then(|| rustls_native_certs::load_native_certs().certs);
+            roots.add_parsable_certificates(system.into_iter().flatten().chain(self.own.clone()));
             WebPkiServerVerifier::builder_with_provider(roots.into(), self.provider.clone()).build().ok()
         });
         let roots = roots.as_ref().ok_or_else(|| Error::General("this machine trusts no certificates".to_owned()))?;
@@ -110,7 +115,7 @@ impl Verifier {
         &self,
         check: impl FnOnce() -> Result<HandshakeSignatureValid, Error>,
     ) -> Result<HandshakeSignatureValid, Error> {
-        if self.insecure { Ok(HandshakeSignatureValid::assertion()) } else { check() }
+        if self.others == Authorities::Any { Ok(HandshakeSignatureValid::assertion()) } else { check() }
     }
 }
 

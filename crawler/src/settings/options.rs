@@ -20,6 +20,7 @@ const PACE: &str = "Politeness";
 const LIMITS: &str = "Limits (0 is none)";
 const FINDING: &str = "Finding URLs";
 const ACCESS: &str = "Access";
+const MACHINES: &str = "Several machines";
 const FILES: &str = "Output";
 /// Keys whose values add up from one command to the next. All others are replaced.
 const ADDITIVE: [&str; 3] = ["surt", "include", "exclude"];
@@ -234,6 +235,13 @@ pub struct Options {
     #[arg(long, help_heading = ACCESS, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true, value_name = "BOOL")]
     pub allow_private: Option<bool>,
 
+    /// Share the capture through this PostgreSQL database; `join` adds workers
+    #[arg(long, help_heading = MACHINES, value_name = "POSTGRES_URL")]
+    pub frontier: Option<String>,
+    /// How long a silent worker keeps its hosts [default: 60s]
+    #[arg(long, help_heading = MACHINES, value_name = "DURATION")]
+    pub lease: Option<Time>,
+
     #[arg(skip)]
     pub rules: Vec<WorkRule>,
     #[arg(skip)]
@@ -317,6 +325,7 @@ impl Options {
             _ => header.clone(),
         });
         let proxy = self.proxy.as_ref().and_then(|proxy| proxy.value.to_string().parse().ok());
-        Self { header: header.collect(), proxy, ..self.clone() }
+        // A database belongs to one crawl, not to its job, and its URL may hold a password.
+        Self { header: header.collect(), proxy, frontier: None, lease: None, ..self.clone() }
     }
 }

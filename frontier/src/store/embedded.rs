@@ -10,7 +10,7 @@ use std::{
     path::Path,
 };
 
-use super::{Batch, Pair, Store, StoreError};
+use super::{Batch, Delivery, Pair, Store, StoreError};
 use crate::log::Block;
 
 /// sled's cache counts bytes on disk, and takes several times this in memory.
@@ -68,18 +68,18 @@ impl Store for Embedded {
         Ok(bytes)
     }
 
-    fn note(&self, name: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
+    fn note(&mut self, name: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
         Ok(self.db.get(key(NOTE, name))?.map(|value| value.to_vec()))
     }
 
-    fn note_after(&self, name: &[u8]) -> Result<Option<Pair>, StoreError> {
+    fn note_after(&mut self, name: &[u8]) -> Result<Option<Pair>, StoreError> {
         let range = (Bound::Excluded(key(NOTE, name)), Bound::Excluded(vec![NOTE + 1]));
         Ok(self.db.range(range).next().transpose()?.map(|(key, value)| (key[1..].to_vec(), value.to_vec())))
     }
 
     /// Nothing here is waited for. If a power cut loses a commit, more of the archive is replayed; if it loses
     /// only the log's part of one, a checksum fails, and the whole store is made again.
-    fn commit(&mut self, Batch { mut segment, hosts, notes }: Batch) -> Result<(), StoreError> {
+    fn commit(&mut self, Batch { mut segment, hosts, notes, .. }: Batch) -> Result<Option<Delivery>, StoreError> {
         let (mut batch, mut pages) = (sled::Batch::default(), BTreeSet::new());
         for host in hosts {
             let id = host.id as usize;
@@ -99,6 +99,7 @@ impl Store for Embedded {
         self.log.write_all_at(&segment.bytes, segment.address)?;
         self.log_end += segment.bytes.len() as u64;
         batch.insert(LOG_END, postcard::to_stdvec(&self.log_end)?);
-        Ok(self.db.apply_batch(batch)?)
+        self.db.apply_batch(batch)?;
+        Ok(None)
     }
 }

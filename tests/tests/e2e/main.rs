@@ -14,7 +14,9 @@ mod lists;
 mod recovery;
 mod recrawl;
 mod servers;
+mod shared;
 mod signposting;
+mod stores;
 mod works;
 
 const SEED: &str = "http://s.example/";
