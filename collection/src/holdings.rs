@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fingerpost_model::{CrawlId, Resource, Role, Verdict, Work};
+use fingerpost_model::{CrawlId, FoundBy, Reason, ReasonCode, Resource, Role, Verdict, Work};
 use jiff::Timestamp;
 use serde::Serialize;
 use url::Url;
@@ -75,6 +75,25 @@ fn is_doi(id: &str) -> bool {
 /// The repository that an OAI identifier belongs to.
 fn repository(id: &str) -> Option<&str> {
     id.strip_prefix("oai:")?.split(':').next()
+}
+
+/// Why `attempt` lacks files that its record declares, for those that none of `copies` holds either.
+fn still_lacking<'a>(attempt: Work, copies: impl Iterator<Item = &'a Work> + Clone) -> Vec<Reason> {
+    let is_lacking = |reason: &Reason| {
+        let Some(url) = &reason.url else { return false };
+        let tried = || attempt.resources.iter().filter(|tried| tried.url == *url);
+        let is_mismatch = matches!(reason.code, ReasonCode::ChecksumMismatch | ReasonCode::SizeMismatch);
+        // The very bytes that failed the record's check do not make up for it.
+        let makes_up = |held: &Resource| {
+            held.url == *url
+                && held.role != Role::Rejected
+                && !(is_mismatch && tried().any(|tried| tried.digest == held.digest))
+        };
+        let is_declared = is_mismatch || tried().any(|tried| tried.found_by == FoundBy::Record);
+        let has_failed_too = |copy: &Work| copy.reasons.iter().chain(&copy.notes).any(|own| own.url == reason.url);
+        is_declared && !copies.clone().any(|copy| !has_failed_too(copy) && copy.resources.iter().any(makes_up))
+    };
+    attempt.reasons.iter().filter(|reason| attempt.record.is_some() && is_lacking(reason)).cloned().collect()
 }
 
 impl Archive {
@@ -200,6 +219,21 @@ impl Archive {
             }
         };
         let work = &mut holding.work;
+        // One source's verdict knows nothing of the files that another source's record declares.
+        for other in
+            names.iter().filter(|other| other.newest.id != work.id && other.newest.verdict != Verdict::Complete)
+        {
+            if work.verdict <= Verdict::Partial {
+                let once_complete = other.complete.as_deref().map(|entry| self.work(entry)).transpose()?;
+                let lacking = still_lacking(self.work(&other.newest)?, [&*work].into_iter().chain(&once_complete));
+                for reason in lacking {
+                    work.verdict = Verdict::Partial;
+                    if !work.reasons.contains(&reason) {
+                        work.reasons.push(reason);
+                    }
+                }
+            }
+        }
         work.aliases
             .extend(names.iter().flat_map(|latest| latest.newest.aliases.iter().chain([&latest.newest.id])).cloned());
         work.id = id.clone().unwrap_or_else(|| names[0].newest.id.clone());

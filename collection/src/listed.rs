@@ -2,13 +2,25 @@
 
 use std::{collections::BTreeMap, io};
 
-use fingerpost_model::{Coverage, JobKind, Listed, Outcome, Standing};
+use fingerpost_model::{Capability, Coverage, JobKind, Listed, Listing, Outcome, Protocol, Record, Standing};
 
 use crate::{
     Archive, CrawlInfo, Error, Note,
     catalogue::Sorter,
     error::{At, Result},
 };
+
+/// Orders what ResourceSync lists say of one resource, the newest first. In other lists the first word counts.
+fn age(page: &Listing, record: &Record) -> u64 {
+    let second = match page.capability {
+        Some(Capability::Resources { at }) => at.map_or(i64::MIN, |at| at.as_second()),
+        Some(Capability::Changes(period)) => {
+            record.modified_at().or(period.until).map_or(i64::MAX, |time| time.as_second())
+        }
+        _ => i64::MAX,
+    };
+    i64::MAX.abs_diff(second)
+}
 
 impl Archive {
     /// A sentence for each harvest among `crawls` whose works are not all that its source has.
@@ -18,14 +30,23 @@ impl Archive {
             let has_ended = matches!(crawl.ended, Some((_, Outcome::Finished | Outcome::BrokenOff)));
             let is_cut = unfinished.entry(&crawl.job).or_insert(false);
             *is_cut = !has_ended || *is_cut && !crawl.recrawl;
-            coverage.extend(crawl.sources.iter().filter(|_| has_ended).map(|source| (&source.source, source.coverage)));
+            coverage.extend(
+                crawl
+                    .sources
+                    .iter()
+                    .filter(|_| has_ended)
+                    .map(|source| (&source.source, (source.coverage, source.protocol))),
+            );
         }
         let unfinished = unfinished.into_iter().filter(|(_, is_cut)| *is_cut);
         let unfinished = unfinished
             .map(|(job, _)| format!("a harvest of job {job} is not finished, so its sources may have more works"));
-        let lacking = coverage.into_iter().filter_map(|(source, coverage)| match coverage {
+        let lacking = coverage.into_iter().filter_map(|(source, (coverage, protocol))| match coverage {
             Coverage::Whole => None,
             Coverage::Gaps => Some(format!("{source} has records that cannot be read, so it may have more works")),
+            Coverage::Recent if protocol != Some(Protocol::Feed) => {
+                Some(format!("{source} is read by a change list, which is not the whole repository"))
+            }
             Coverage::Recent => Some(format!("{source} is read by its feed, which is not the whole journal")),
             _ => Some(format!("the harvest of {source} broke off, so it may have more works")),
         });
@@ -51,10 +72,13 @@ impl Archive {
                 crawl.sources.get(request.route.seed as usize).is_some_and(|source| source.protocol == Some(protocol));
             for record in page.whole_records().iter().filter(|_| !has_only_headers && chosen) {
                 let name = fingerpost_model::Digest::of(format!("{} {}", request.route.seed, record.identifier)).hex();
-                let listed = Listed { list: request.url().clone(), protocol, record: record.clone() };
+                let listed =
+                    Listed { list: request.url().clone(), protocol, narrowed_to: None, record: record.clone() };
                 let json = serde_json::to_string(&(request.route.seed, listed)).at("write in", &scratch)?;
                 place += 1;
-                by_name.push(format!("{} {place:012} {json}", &name[..24])).at("write in", &scratch)?;
+                by_name
+                    .push(format!("{} {:020} {place:012} {json}", &name[..24], age(page, record)))
+                    .at("write in", &scratch)?;
             }
             Ok(())
         })?;
@@ -63,7 +87,7 @@ impl Archive {
             let line = line.at("read in", &scratch)?;
             if let Some((name, rest)) = line.split_once(' ').filter(|(name, _)| *name != last) {
                 name.clone_into(&mut last);
-                by_place.push(rest.to_owned()).at("write in", &scratch)?;
+                by_place.push(rest.split_once(' ').unwrap_or_default().1.to_owned()).at("write in", &scratch)?;
             }
         }
         let read = |line: io::Result<String>| {

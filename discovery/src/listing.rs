@@ -65,7 +65,7 @@ pub(crate) fn advertised(document: &Document) -> Vec<ListLink> {
 }
 
 fn list_link(url: &Url, protocol: Protocol) -> ListLink {
-    ListLink { url: url.clone(), protocol, modified: None, is_baseline: false }
+    ListLink { url: url.clone(), protocol, modified: None, closed: None, is_baseline: false }
 }
 
 fn parse(text: &str, base: &Url) -> Document {
@@ -88,9 +88,9 @@ macro_rules! entry_start {
 use entry_start;
 
 /// Reads each entry's element. Those that `read` makes nothing of are counted.
-fn records(entries: &[&str], base: &Url, mut read: impl FnMut(Node<'_>) -> Option<Record>) -> Listing {
-    let record = |entry: &&str| read(parse(entry, base).root().elements().next()?);
-    let records: Vec<Record> = entries.iter().filter_map(record).collect();
+fn records(entries: &[impl AsRef<str>], base: &Url, mut read: impl FnMut(Node<'_>) -> Option<Record>) -> Listing {
+    let record = |entry: &str| read(parse(entry, base).root().elements().next()?);
+    let records: Vec<Record> = entries.iter().map(AsRef::as_ref).filter_map(record).collect();
     Listing { unreadable: (entries.len() - records.len()) as u64, records, ..Listing::default() }
 }
 

@@ -4,6 +4,7 @@
 //! records come out. [`work_seed`] turns a record into the work to ingest.
 
 mod ask;
+mod files;
 mod guess;
 mod record;
 mod source;

@@ -4,6 +4,8 @@ use fingerpost_model::{FoundBy, Listed, Protocol, Rel, Signpost, WorkSeed, patte
 use fingerpost_works::Identifier;
 use url::Url;
 
+use crate::files;
+
 /// The prefix that DSpace comes with. No resolver knows it.
 const UNREGISTERED_PREFIX: &str = "123456789/";
 
@@ -14,23 +16,15 @@ pub fn work_seed(listed: &Listed, seed: u32, resolver: &Url) -> (String, Option<
     let (mut names, mut declared) = (read(&record.names), record.links.clone());
     let is_oai = listed.protocol == Protocol::OaiPmh;
     if is_oai {
-        let files =
-            names.extract_if(.., |name| matches!(name, Identifier::Url(url) if is_file(url))).collect::<Vec<_>>();
-        names.extend(read(&record.related).into_iter().filter(|name| {
-            matches!(name, Identifier::Url(url) if !is_file(url) && is_at_home(listed, url))
-                && has_own_number(listed, name)
-        }));
-        // Where there is a page here, a file elsewhere is someone else's copy.
-        let has_home = names.iter().any(|name| rank(listed, name) <= Rank::Here);
-        let files = files.into_iter().filter_map(|file| if let Identifier::Url(url) = file { Some(url) } else { None });
-        let files: Vec<Url> = files.filter(|url| !has_home || is_at_home(listed, url)).collect();
+        let related = read(&record.related);
+        let files = files::take_from(&mut names, related, listed);
         let files: Vec<_> = files.into_iter().filter(|url| declared.iter().all(|link| link.url != *url)).collect();
         declared.extend(files.into_iter().map(|url| Signpost::new(Rel::Item, url, FoundBy::Record)));
         // Some repositories name a work only in the header.
         names.extend(
             record.identifier.parse().ok().filter(|name| names.is_empty() && !matches!(name, Identifier::Arxiv(_))),
         );
-        names.sort_by_key(|name| rank(listed, name));
+        names.sort_by_cached_key(|name| rank(listed, name));
     }
     let file = || declared.iter().find(|link| link.rel == Rel::Item).map(|link| Identifier::Url(link.url.clone()));
     let start = names.first().cloned().or_else(file);
@@ -50,7 +44,10 @@ pub fn work_seed(listed: &Listed, seed: u32, resolver: &Url) -> (String, Option<
             |name: &&Identifier| !matches!(name, Identifier::Url(_)) && !name.to_string().contains(UNREGISTERED_PREFIX);
         let aliases = names.iter().filter(is_lasting).map(ToString::to_string).filter(|alias| *alias != id).collect();
         let (id, citation, record) = (id.clone(), (*record.citation).clone(), Some(listed.clone().into()));
-        WorkSeed { id, aliases, declared, citation, record, ..work }
+        // Where the record's own date has not settled it, the landing page's does.
+        let published =
+            listed.narrowed_to.filter(|period| citation.date.as_deref().and_then(|date| period.admits(date)).is_none());
+        WorkSeed { id, aliases, declared, citation, record, published, ..work }
     });
     (id, work)
 }
@@ -91,7 +88,12 @@ fn rank(listed: &Listed, name: &Identifier) -> Rank {
     }
 }
 
-fn is_at_home(listed: &Listed, url: &Url) -> bool {
+/// Whether a name leads to a page of the repository itself.
+pub(crate) fn is_own_copy(listed: &Listed, name: &Identifier) -> bool {
+    rank(listed, name) <= Rank::Here
+}
+
+pub(crate) fn is_at_home(listed: &Listed, url: &Url) -> bool {
     let host =
         |url: &Url| pattern!(r"^(?:www|oai|export|api)\.").replace(url.host_str().unwrap_or_default(), "").into_owned();
     host(url) == host(&listed.list)
@@ -99,15 +101,12 @@ fn is_at_home(listed: &Listed, url: &Url) -> bool {
 }
 
 /// Whether a name ends as the record's own identifier does.
-fn has_own_number(listed: &Listed, name: &Identifier) -> bool {
-    let last =
-        |text: &str| text.rsplit(|c: char| !c.is_alphanumeric()).find(|part| !part.is_empty()).map(str::to_lowercase);
-    last(&listed.record.identifier) == last(&name.to_string())
+pub(crate) fn has_own_number(listed: &Listed, name: &Identifier) -> bool {
+    last_word(&listed.record.identifier) == last_word(&name.to_string())
 }
 
-fn is_file(url: &Url) -> bool {
-    pattern!(r"(?i)\.(?:pdf|epub|docx?|odt|rtf|ps|zip|gz|csv|xlsx?|pptx?|txt|mp[34]|tiff?|jpe?g|png)$|/viewcontent|/bitstreams?/|/download/")
-        .is_match(url.path())
+pub(crate) fn last_word(text: &str) -> Option<String> {
+    text.rsplit(|c: char| !c.is_alphanumeric()).find(|part| !part.is_empty()).map(str::to_lowercase)
 }
 
 fn dspace_page(list: &Url, handle: &str) -> Option<Url> {
@@ -149,12 +148,31 @@ mod tests {
                 "oai:r.example:12 https://doi.org/10.5555/x",
             ),
             ("oai:r.example:9", "", "", "oai:r.example:9"),
+            (
+                "oai:r.example:12",
+                "http://r.example/12/1/a.sav http://r.example/x/b.7z http://r.example/12/3/README http://r.example/show.php",
+                "http://r.example/12/",
+                "oai:r.example:12 http://r.example/12/ http://r.example/12/1/a.sav http://r.example/x/b.7z http://r.example/12/3/README",
+            ),
+            (
+                "oai:r.example:article/12",
+                "http://r.example/article/view/12",
+                "http://r.example/article/view/12/7 http://r.example/article/download/12/12 http://r.example/article/download/13/12",
+                "oai:r.example:article/12 http://r.example/article/view/12 http://r.example/article/download/12/7 http://r.example/article/download/12/12",
+            ),
+            (
+                "oai:r.example:12",
+                "http://r.example/10.5555/j.abc http://files.r.example/f0 http://b.r.example/a.pdf http://cloud.example/d.zip http://p.example/j.abc",
+                "http://r.example/13/1/other.pdf http://p.example/12/a.zip",
+                "oai:r.example:12 http://r.example/10.5555/j.abc http://files.r.example/f0 http://b.r.example/a.pdf http://cloud.example/d.zip",
+            ),
         ] {
             let [names, related] = [names, related].map(|text| text.split_whitespace().map(Into::into).collect());
             let record = Record { identifier: identifier.into(), names, related, ..Record::default() };
             let listed = Listed {
                 list: "http://r.example/oai/request?verb=ListRecords".parse().unwrap(),
                 protocol: Protocol::OaiPmh,
+                narrowed_to: None,
                 record,
             };
             let (id, work) = work_seed(&listed, 0, &"https://doi.org/".parse().unwrap());

@@ -1,27 +1,32 @@
 //! Reads one source, a page at a time: finds its list, goes through it, and says how much of it was read.
 
 mod files;
+mod look;
 mod paged;
+mod sync;
 
 use fingerpost_model::{
-    Capture, Coverage, FoundBy, Harvested, Hop, Listed, Listing, Period, Protocol, Reason, ReasonCode, Request, Target,
+    Capture, Coverage, FoundBy, Harvested, Hop, Listed, Listing, Period, Protocol, Reason, ReasonCode, Record, Request,
+    Target,
 };
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use self::paged::Paging;
-use crate::{Services, Source, ask, guess, source::Address};
+use self::{paged::Paging, sync::Synchrony};
+use crate::{Services, Source, ask, source::Address};
 
 const MAX_REDIRECTS: u8 = 10;
 const MAX_PROBLEMS: usize = 20;
 
-/// A set of names that may be too large for a walk to carry.
+/// What is too large for a walk to carry: a set of names, and the records of earlier harvests.
 pub trait Memory {
     /// Adds `name`. Returns whether it is new.
     fn add(&mut self, name: &str) -> bool;
     /// Whether `name` was added.
     fn has(&mut self, name: &str) -> bool;
+    /// The record by which an earlier harvest took the work at `url`.
+    fn recall(&mut self, url: &str) -> Option<Record>;
 }
 
 /// What a request is for.
@@ -65,16 +70,28 @@ pub struct Walk {
     source: Source,
     seed: u32,
     report: Harvested,
-    /// The list of the last complete harvest, and when that began.
+    /// The list of the last harvest that left nothing out, and when that began.
     before: Option<(Url, Timestamp)>,
+    /// The same of the last harvest that read its list to the end, even with gaps.
+    #[serde(default)]
+    last_read: Option<(Url, Timestamp)>,
+    /// The list that was last chosen.
+    #[serde(default)]
+    last_choice: Option<(Protocol, Url)>,
+    /// The places that could not tell whether they have a list.
+    #[serde(default)]
+    outages: Vec<(Step, Reason)>,
     /// The last is being asked for.
     steps: Vec<Step>,
     /// What to ask for again if the crawl is resumed.
     failed: Vec<Step>,
     requests: u64,
     paging: Paging,
-    /// A change list has every change since the last harvest.
-    has_all_changes: bool,
+    #[serde(default)]
+    sync: Synchrony,
+    /// Records that its caller has put off, to be saved with it.
+    #[serde(default)]
+    pub put_off: Vec<Listed>,
 }
 
 /// What a page is taken in with.
@@ -122,12 +139,25 @@ fn refusal(url: &Url, page: &Listing) -> Reason {
 }
 
 impl Walk {
-    /// Starts on seed number `seed`. Given the last complete harvest of it, only what has changed since is asked for.
-    pub fn new(source: Source, seed: u32, before: Option<&Harvested>, services: &Services) -> Self {
-        let before = before.and_then(|before| before.list.clone().zip(before.began));
-        let report = Harvested { source: source.to_string(), ..Harvested::default() };
-        let (steps, failed, requests, paging, has_all_changes) = Default::default();
-        let mut walk = Self { source, seed, report, before, steps, failed, requests, paging, has_all_changes };
+    /// Starts on seed number `seed`. Given the `earlier` harvests of it, oldest first, only changes are asked for.
+    pub fn new(source: Source, seed: u32, earlier: &[&Harvested], services: &Services) -> Self {
+        let complete = || earlier.iter().rev().filter(|known| known.coverage.is_complete());
+        let start = |known: &&Harvested| known.list.clone().zip(known.began);
+        let mut walk = Self {
+            report: Harvested { source: source.to_string(), ..Harvested::default() },
+            source,
+            seed,
+            before: complete().filter(|known| known.unreadable == 0).find_map(start),
+            last_read: complete().find_map(start),
+            last_choice: earlier.iter().rev().find_map(|known| known.protocol.zip(known.list.clone())),
+            outages: Vec::new(),
+            steps: Vec::new(),
+            failed: Vec::new(),
+            requests: 0,
+            paging: Paging::default(),
+            sync: Synchrony::default(),
+            put_off: Vec::new(),
+        };
         walk.start(services);
         walk
     }
@@ -150,6 +180,15 @@ impl Walk {
     /// How it stands.
     pub fn report(&self) -> &Harvested {
         &self.report
+    }
+
+    /// The time up to which the changes of every record that could be read are known.
+    pub fn known_until(&self) -> Option<Timestamp> {
+        self.start_of(self.last_read.as_ref()).filter(|_| self.source.identifiers.is_empty())
+    }
+
+    fn start_of(&self, harvest: Option<&(Url, Timestamp)>) -> Option<Timestamp> {
+        harvest.filter(|(list, _)| Some(list) == self.report.list.as_ref()).map(|(_, began)| *began)
     }
 
     /// The request whose capture it waits for. `None` once it has ended.
@@ -189,7 +228,7 @@ impl Walk {
             Aim::Record => self.take_record(&mut turn),
             _ => self.take_page(&mut turn),
         }
-        self.conclude(&turn);
+        self.conclude(&mut turn);
         turn.found
     }
 
@@ -199,72 +238,14 @@ impl Walk {
         if is_broken {
             (self.steps, self.report.coverage) = (std::mem::take(&mut self.failed), Coverage::Unfinished);
             self.report.problems.retain(|_| self.report.unreadable > 0);
+            self.steps.reverse();
             self.paging.forgive();
+            self.sync.distrust_changes();
             if self.steps.is_empty() {
                 self.start(services);
             }
         }
         is_broken
-    }
-
-    /// Sees whether a page is the list, and if not, where else to look.
-    fn look(&mut self, turn: &mut Turn<'_>) {
-        let (capture, aim) = (turn.capture, turn.step.aim);
-        let is_allowed = |protocol| {
-            let is_a_sitemap = |protocol| matches!(protocol, Protocol::Sitemap | Protocol::ResourceSync);
-            self.source.protocol.is_none_or(|asked| asked == protocol || is_a_sitemap(asked) && is_a_sitemap(protocol))
-        };
-        let page = capture.listing().filter(|page| page.protocol.is_some_and(is_allowed));
-        let guesses: Vec<(Url, Protocol)> = match page.and_then(|page| Some((page, page.protocol?))) {
-            Some((_, Protocol::OaiPmh)) if aim == Aim::Seed => {
-                vec![(ask::oai(capture.url(), "Identify", []), Protocol::OaiPmh)]
-            }
-            Some((_, Protocol::OaiPmh)) => return self.start_oai(turn),
-            // A sitemap that was only guessed at counts if it has Signposting: a plain one lists every page of a site.
-            Some((page, Protocol::Sitemap))
-                if aim != Aim::Seed && self.source.protocol.is_none() && !files::has_signposts(page) =>
-            {
-                return self.try_index(turn, page);
-            }
-            Some((_, Protocol::Crossref)) => Vec::new(),
-            Some((_, protocol)) => return self.start_files(turn, protocol),
-            None if aim == Aim::Seed => guess::places(capture),
-            None if aim == Aim::Guess(Protocol::Sitemap) && capture.url().path().ends_with("/robots.txt") => capture
-                .links()
-                .filter(|(_, hop, _)| *hop == Hop::Manifest)
-                .map(|(url, ..)| (url.clone(), Protocol::Sitemap))
-                .collect(),
-            None => Vec::new(),
-        };
-        // A list that is there but down must not be passed over for a lesser one.
-        let is_down = capture
-            .fetch
-            .failure
-            .as_ref()
-            .is_some_and(|failure| !matches!(failure.code, ReasonCode::Robots | ReasonCode::Excluded))
-            || capture.fetch.response.as_ref().is_some_and(|response| matches!(response.status, 429 | 500..));
-        let was_the_list =
-            self.before.as_ref().is_some_and(|(list, _)| *list == ask::without_oai_arguments(capture.url()));
-        if let Some(problem) = turn
-            .page()
-            .err()
-            .filter(|problem| aim == Aim::Seed && problem.code != ReasonCode::BadList || is_down && was_the_list)
-        {
-            self.note(problem);
-            self.steps.retain(|_| !was_the_list);
-        }
-        let guesses = guesses
-            .into_iter()
-            .rev()
-            .filter(|(_, protocol)| self.source.protocol.is_none_or(|asked| asked == *protocol));
-        self.steps.extend(guesses.map(|(url, protocol)| Step::new(url, Aim::Guess(protocol))));
-    }
-
-    fn choose(&mut self, protocol: Protocol, list: Url) {
-        self.steps.clear();
-        self.report.problems.clear();
-        self.report.since = self.before.as_ref().filter(|(known, _)| *known == list).map(|(_, began)| *began);
-        (self.report.protocol, self.report.list) = (Some(protocol), Some(list));
     }
 
     /// The changes that are asked for.
@@ -279,31 +260,39 @@ impl Walk {
 
     /// Takes the records of a page that are new, even if it is not whole. Returns how many those are.
     fn take_records(&mut self, turn: &mut Turn<'_>) -> usize {
-        let (Some(page), Some(protocol)) = (turn.capture.listing(), self.report.protocol) else { return 0 };
+        let Some(page) = turn.capture.listing() else { return 0 };
         self.report.began = self.report.began.or(page.time);
-        let fresh: Vec<_> = page
-            .whole_records()
-            .iter()
-            .filter(|record| turn.memory.add(&self.key("record", &record.identifier)))
-            .collect();
-        for record in &fresh {
-            let is_wanted = self.source.wants(record) && (protocol != Protocol::Crossref || !record.names.is_empty());
-            self.report.records += 1;
-            self.report.deleted += u64::from(record.deleted);
-            self.report.passed_over += u64::from(!is_wanted);
-            turn.found.extend(is_wanted.then(|| Listed {
-                list: turn.capture.url().clone(),
-                protocol,
-                record: (*record).clone(),
-            }));
-        }
-        if page.unreadable > 0 && !page.is_cut && (!fresh.is_empty() || page.records.is_empty()) {
+        let fresh = match page.capability {
+            Some(capability) => self.take_resources(turn, page, capability),
+            None => page.whole_records().iter().filter(|record| self.admit(turn, turn.capture.url(), record)).count(),
+        };
+        if page.unreadable > 0 && !page.is_cut && (fresh > 0 || page.records.is_empty()) {
             self.report.unreadable += page.unreadable;
             let message =
                 format!("{} of the entries on this page cannot be read; tell the repository.", page.unreadable);
             self.note(Reason::at(turn.capture.url(), ReasonCode::BadList, message));
         }
-        fresh.len()
+        fresh
+    }
+
+    /// Counts a record of `list`, and hands it on if it is wanted. Returns whether it is new.
+    fn admit(&mut self, turn: &mut Turn<'_>, list: &Url, record: &Record) -> bool {
+        let Some(protocol) = self.report.protocol else { return false };
+        if !turn.memory.add(&self.key("record", &record.identifier)) {
+            return false;
+        }
+        let is_wanted = self.source.wants(record) && (protocol != Protocol::Crossref || !record.names.is_empty());
+        self.report.records += 1;
+        self.report.deleted += u64::from(record.deleted);
+        self.report.passed_over += u64::from(!is_wanted);
+        let narrowed_to = self.source.published();
+        turn.found.extend(is_wanted.then(|| Listed {
+            list: list.clone(),
+            protocol,
+            narrowed_to,
+            record: record.clone(),
+        }));
+        true
     }
 
     fn note(&mut self, problem: Reason) {
@@ -315,22 +304,18 @@ impl Walk {
         self.failed.push(Step { redirects: 0, ..step });
     }
 
-    fn conclude(&mut self, turn: &Turn<'_>) {
-        self.steps.pop_if(|step| self.has_all_changes && step.aim == Aim::File { is_baseline: true });
+    fn conclude(&mut self, turn: &mut Turn<'_>) {
+        self.spare_resource_list(turn);
         if !self.steps.is_empty() {
             return;
         }
-        if self.report.protocol.is_none() && self.report.problems.is_empty() {
-            let message = match self.source.protocol {
-                Some(protocol) => format!("No {protocol} list is here or at the usual places; give the list's own URL."),
-                None => "No OAI-PMH, ResourceSync, Signmap or feed is here or at the usual places; give the URL of a list or a plain sitemap, or use `fingerpost capture --works`.".to_owned(),
-            };
-            self.note(Reason::at(self.source.url().unwrap_or(turn.capture.url()), ReasonCode::NoList, message));
-        }
+        self.release_changes(turn);
+        self.end_search(turn);
         self.report.coverage = match self.report.protocol {
             None => Coverage::BrokenOff,
             _ if !self.failed.is_empty() => Coverage::BrokenOff,
             Some(Protocol::Feed) => Coverage::Recent,
+            _ if self.sync.has_only_changes() => Coverage::Recent,
             _ if self.report.unreadable > 0 => Coverage::Gaps,
             _ => Coverage::Whole,
         };

@@ -22,7 +22,7 @@ pub use crawl::{CrawlEnd, CrawlId, CrawlStart, JobKind, Outcome, Place};
 pub use digest::Digest;
 pub use keys::{host_key, index_key, is_fetchable, is_login_url, is_named_as_accessory, without_session};
 pub use link::{Findings, FoundBy, Hop, LinkGroup, Rel, Signpost};
-pub use listing::{Coverage, Harvested, ListLink, Listed, Listing, Protocol, Record};
+pub use listing::{Capability, Coverage, Harvested, ListLink, Listed, Listing, Protocol, Record};
 pub use page::{Candidate, Citation, Confidence, Format, Page, Wall};
 pub use period::Period;
 pub use reason::{Reason, ReasonCode};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 use url::Url;
 
-use crate::{Citation, Reason, Signpost, is_default};
+use crate::{Citation, Period, Reason, Rel, Signpost, is_default};
 
 /// A way of listing works.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames, Serialize, Deserialize)]
@@ -30,6 +30,21 @@ pub enum Protocol {
     Feed,
     /// Crossref's REST API.
     Crossref,
+}
+
+/// What a ResourceSync document, or an index of such documents, is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Capability {
+    /// It names the lists of one set of resources.
+    Lists,
+    /// It has all the resources of a set.
+    Resources {
+        /// When they were so.
+        at: Option<Timestamp>,
+    },
+    /// It has every change in a period, which has no end while the list is open.
+    Changes(Period),
 }
 
 /// One page of a list.
@@ -61,9 +76,9 @@ pub struct Listing {
     /// The further lists that it names, in the order in which they are to be read.
     #[serde(skip_serializing_if = "is_default")]
     pub lists: Vec<ListLink>,
-    /// For a change list, the time from which it has every change.
+    /// Which ResourceSync document it is.
     #[serde(skip_serializing_if = "is_default")]
-    pub changes_from: Option<Timestamp>,
+    pub capability: Option<Capability>,
     /// What a repository says of itself, its formats or its sets, each by the names of its elements.
     #[serde(skip_serializing_if = "is_default")]
     pub facts: Vec<BTreeMap<String, String>>,
@@ -86,6 +101,9 @@ pub struct ListLink {
     /// When it last changed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub modified: Option<String>,
+    /// When it was closed, if it is a change list that takes no more changes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub closed: Option<Timestamp>,
     /// It is a resource list, for which the change list beside it may stand in.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_baseline: bool,
@@ -100,6 +118,9 @@ pub struct Record {
     /// The list says that it has been taken away.
     #[serde(skip_serializing_if = "is_default")]
     pub deleted: bool,
+    /// A change list says that it is new.
+    #[serde(skip_serializing_if = "is_default")]
+    pub created: bool,
     /// When it last changed, as written.
     #[serde(skip_serializing_if = "is_default")]
     pub modified: Option<String>,
@@ -117,6 +138,25 @@ pub struct Record {
     pub citation: Box<Citation>,
 }
 
+impl Record {
+    /// When it last changed, or the start of that day.
+    pub fn modified_at(&self) -> Option<Timestamp> {
+        Period::of_date(self.modified.as_deref()?)?.from
+    }
+
+    /// What it declares of the resource that it stands for.
+    pub fn own_link(&self) -> Option<&Signpost> {
+        self.links.iter().rfind(|link| link.url.as_str() == self.identifier)
+    }
+
+    /// The resource of which it says it is a part or a description, and what it is to that. One with parts has none.
+    pub fn parent(&self) -> Option<(&Url, Rel)> {
+        let has_parts = self.links.iter().any(|link| link.rel == Rel::Item && link.url.as_str() != self.identifier);
+        let link = self.links.iter().find(|link| matches!(link.rel, Rel::Collection | Rel::Describes) && !has_parts)?;
+        Some((&link.url, if link.rel == Rel::Describes { Rel::DescribedBy } else { Rel::Item }))
+    }
+}
+
 /// The record that led to a work, and where it stood.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Listed {
@@ -124,6 +164,9 @@ pub struct Listed {
     pub list: Url,
     /// Its protocol.
     pub protocol: Protocol,
+    /// The period of publication that its source was narrowed to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub narrowed_to: Option<Period>,
     /// The record.
     #[serde(flatten)]
     pub record: Record,
@@ -142,7 +185,7 @@ pub enum Coverage {
     Whole,
     /// All but some records that cannot be read.
     Gaps,
-    /// All of a feed, which lists only what is recent.
+    /// All of a feed, or of a change list without its resource list: only what is recent.
     Recent,
     /// A page of it could not be had.
     BrokenOff,

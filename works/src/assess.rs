@@ -10,7 +10,7 @@ use fingerpost_model::{
     Capture, Confidence, FoundBy, Hop, Kind, Reason, ReasonCode, Rel, Request, Role, Target, Verdict, Work, WorkSeed,
 };
 
-pub use self::landing::same_title;
+pub use self::{check::has_file_extension, landing::same_title};
 use self::{
     content::Content,
     declared::Declared,

@@ -7,6 +7,6 @@ mod assess;
 mod identifier;
 mod list;
 
-pub use assess::{Assessment, Captures, assess, is_landing_page, same_title};
+pub use assess::{Assessment, Captures, assess, has_file_extension, is_landing_page, same_title};
 pub use identifier::{Identifier, NotAnIdentifier};
 pub use list::{ListEntry, read_list};

@@ -1,9 +1,10 @@
 //! The policy of a harvest: each source's walk asks for its pages, and its records join the works.
 
 use anyhow::Result;
-use fingerpost_frontier::{Frontier, Lane, StoreError, Task};
+use fingerpost_frontier::{Frontier, Lane, Task};
 use fingerpost_harvest::{Memory, Purpose, Services, Source, Walk, work_seed};
-use fingerpost_model::{Capture, Harvested, Listed, Period, Protocol, Reason, ReasonCode, Verdict, Work};
+use fingerpost_model::{Capture, Harvested, Listed, Period, Protocol, Reason, ReasonCode, Record, Rel, Verdict, Work};
+use fingerpost_works::Identifier;
 use url::Url;
 
 use super::{
@@ -19,12 +20,16 @@ pub(super) struct Harvest {
     resolver: Url,
 }
 
-/// The frontier's memory, which keeps its first error for later.
-struct Remembered<'a>(&'a mut Frontier, Result<(), StoreError>);
+/// The frontier's memory and the job's past. It keeps an error for later.
+struct Remembered<'a> {
+    frontier: &'a mut Frontier,
+    past: &'a Past,
+    outcome: Result<()>,
+}
 
 impl Remembered<'_> {
     fn was_known(&mut self, name: &str, is_added: bool) -> bool {
-        self.0.remember(name, is_added).map_err(|error| self.1 = Err(error)).unwrap_or(true)
+        self.frontier.remember(name, is_added).map_err(|error| self.outcome = Err(error.into())).unwrap_or(true)
     }
 }
 
@@ -35,6 +40,15 @@ impl Memory for Remembered<'_> {
 
     fn has(&mut self, name: &str) -> bool {
         self.was_known(name, false)
+    }
+
+    fn recall(&mut self, url: &str) -> Option<Record> {
+        let id = url.parse::<Identifier>().ok()?.to_string();
+        let work = self.past.last_verdict(&id).map_err(|error| self.outcome = Err(error)).ok()??;
+        let is_held_as_listed = !is_withdrawn(&work);
+        work.record
+            .filter(|known| is_held_as_listed && known.protocol == Protocol::ResourceSync)
+            .map(|known| known.record)
     }
 }
 
@@ -50,8 +64,8 @@ impl Harvest {
     pub(super) fn seed(&mut self, plan: &Plan, past: &Past, frontier: &mut Frontier) -> Result<()> {
         for (number, line) in (0..).zip(plan.seeds.iter().filter(|_| plan.options.retry_failed != Some(true))) {
             let source: Source = line.parse().map_err(anyhow::Error::msg)?;
-            let before = past.last_harvest(&source.to_string()).filter(|_| plan.recrawl);
-            let walk = Walk::new(source, number, before, &self.services);
+            let earlier = past.harvests(&source.to_string());
+            let walk = Walk::new(source, number, &earlier, &self.services);
             ask(&walk, frontier)?;
             self.walks.push(walk);
         }
@@ -84,16 +98,26 @@ impl Harvest {
         let (request, seed) = (&capture.fetch.request, capture.fetch.request.route.seed);
         let is_awaited = |walk: &&mut Walk| walk.request().is_some_and(|awaited| awaited.target == request.target);
         let Some(walk) = self.walks.get_mut(seed as usize).filter(is_awaited) else { return Ok(0) };
-        let (had_chosen, mut memory) = (walk.report().list.is_some(), Remembered(frontier, Ok(())));
+        let (had_chosen, mut memory) = (walk.report().list.is_some(), Remembered { frontier, past, outcome: Ok(()) });
         let found = walk.absorb(capture, &self.services, &mut memory);
-        memory.1?;
+        memory.outcome?;
         if let (false, Harvested { protocol: Some(protocol), list: Some(list), .. }) = (had_chosen, walk.report()) {
             tracing::info!("Chose the {protocol} list at {list}.");
         }
         ask(walk, frontier)?;
-        let (mut added, walk) = (0, &self.walks[seed as usize]);
-        for listed in found.into_iter().filter(|_| walk.source().purpose == Purpose::Ingest) {
-            if let Some(work) = self.work_of(listed, seed, walk, past)? {
+        // The first record of a work counts, and a feed says the least, so its records wait for the other lists.
+        let wanted = found.into_iter().filter(|_| walk.source().purpose == Purpose::Ingest);
+        let (from_feed, from_others): (Vec<_>, Vec<_>) = wanted.partition(|listed| listed.protocol == Protocol::Feed);
+        walk.put_off.extend(from_feed);
+        let mut due: Vec<(u32, Listed)> = from_others.into_iter().map(|listed| (seed, listed)).collect();
+        if !self.is_listing() {
+            for (seed, walk) in (0..).zip(&mut self.walks) {
+                due.extend(walk.put_off.drain(..).map(|listed| (seed, listed)));
+            }
+        }
+        let mut added = 0;
+        for (seed, listed) in due {
+            if let Some(work) = self.work_of(listed, seed, &self.walks[seed as usize], past)? {
                 added += u64::from(works.add(work, frontier)?);
             }
         }
@@ -102,8 +126,19 @@ impl Harvest {
 
     /// What a record asks to be done. `None` if that is nothing.
     fn work_of(&self, listed: Listed, seed: u32, walk: &Walk, past: &Past) -> Result<Option<Backlogged>> {
-        let (id, work) = work_seed(&listed, seed, &self.resolver);
-        let (record, earlier) = (&listed.record, past.last_verdict(&id)?);
+        let (id, mut work) = work_seed(&listed, seed, &self.resolver);
+        let earlier = past.last_verdict(&id)?;
+        let known = earlier.as_ref().and_then(|work| work.record.as_deref());
+        let is_old = is_unchanged_since(&listed, walk.known_until());
+        let listed = match known.and_then(|known| with_feed_entry(known, &listed)) {
+            Some(fuller) => {
+                work = work_seed(&fuller, seed, &self.resolver).1;
+                fuller
+            }
+            None => listed,
+        };
+        let record = &listed.record;
+        let is_as_listed_before = known.is_some_and(|known| known.record == *record);
         let was_withdrawn = earlier.as_ref().is_some_and(is_withdrawn);
         if record.deleted {
             let when = record.modified.as_ref().map(|date| format!(" on {date}")).unwrap_or_default();
@@ -113,22 +148,11 @@ impl Harvest {
             return Ok(earlier.filter(|_| !was_withdrawn).map(|work| Backlogged::Concluded(withdraw(work).into())));
         }
         // A file cannot be asked for only what changed, and some repositories pay no heed when they are.
-        let changes = Period { from: walk.report().since, until: None };
-        let modified = record.modified.as_deref().and_then(Period::of_date);
-        let is_as_listed_before =
-            earlier.as_ref().and_then(|work| work.record.as_ref()).is_some_and(|known| known.record == *record);
-        let is_old = modified.map_or(listed.protocol == Protocol::Feed, |modified| !changes.overlaps(modified));
-        if changes.from.is_some() && is_old && is_as_listed_before && !was_withdrawn {
+        if is_old && is_as_listed_before && !was_withdrawn {
             return Ok(None);
         }
         Ok(Some(match work {
-            Some(mut work) => {
-                work.published = walk
-                    .source()
-                    .published()
-                    .filter(|period| record.citation.date.as_deref().and_then(|date| period.admits(date)).is_none());
-                Backlogged::Open(work.into())
-            }
+            Some(work) => Backlogged::Open(work.into()),
             None => {
                 let message = "Its record names no page or file; another --metadata-prefix may.";
                 let (reasons, citation) =
@@ -157,6 +181,27 @@ impl Harvest {
         })?;
         Ok(added)
     }
+}
+
+/// Whether a record shows that its work has not changed since then, given that the record itself has not.
+fn is_unchanged_since(Listed { protocol, record, .. }: &Listed, since: Option<jiff::Timestamp>) -> bool {
+    let mut files = record.links.iter().filter(|link| matches!(link.rel, Rel::Item | Rel::DescribedBy));
+    since.is_some()
+        && match record.modified.as_deref().and_then(Period::of_date) {
+            Some(modified) => !Period { from: since, until: None }.overlaps(modified),
+            None if *protocol == Protocol::ResourceSync => files.all(|file| !file.checksums.is_empty()),
+            None => *protocol == Protocol::Feed,
+        }
+}
+
+/// If `entry` is a feed's and a fuller list has declared parts of its work, that list's record with what the entry adds.
+fn with_feed_entry(known: &Listed, entry: &Listed) -> Option<Listed> {
+    let is_fuller =
+        entry.protocol == Protocol::Feed && known.protocol != Protocol::Feed && !known.record.links.is_empty();
+    let mut fuller = is_fuller.then(|| known.clone())?;
+    let is_new = |url: &Url| known.record.links.iter().all(|link| link.url != *url);
+    fuller.record.links.extend(entry.record.links.iter().filter(|link| is_new(&link.url)).cloned());
+    Some(fuller)
 }
 
 fn is_withdrawn(work: &Work) -> bool {

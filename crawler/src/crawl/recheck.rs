@@ -224,20 +224,20 @@ impl Past {
         Ok(())
     }
 
-    /// The last harvest of a source that read its list to the end, and gave each of its works a verdict.
-    pub(super) fn last_harvest(&self, source: &str) -> Option<&Harvested> {
+    /// In a recrawl, the harvests of a source that gave each work that they found a verdict, oldest first.
+    pub(super) fn harvests(&self, source: &str) -> Vec<&Harvested> {
         let ended =
             self.crawls.iter().filter(|crawl| matches!(crawl.ended, Some((_, Outcome::Finished | Outcome::BrokenOff))));
-        ended
-            .flat_map(|crawl| &crawl.sources)
-            .rfind(|known| known.source == source && known.coverage.is_complete() && known.began.is_some())
+        ended.flat_map(|crawl| &crawl.sources).filter(|known| self.is_recrawl && known.source == source).collect()
     }
 
     /// Whether a source has a problem that the harvest before did not have.
     pub(super) fn is_news_of_source(&self, source: &Harvested) -> bool {
         let before = self.crawls.iter().flat_map(|crawl| &crawl.sources).rfind(|known| known.source == source.source);
         !source.problems.is_empty()
-            && before.is_none_or(|before| !self.is_recrawl || before.coverage != source.coverage)
+            && before.is_none_or(|before| {
+                !self.is_recrawl || before.coverage != source.coverage || before.unreadable < source.unreadable
+            })
     }
 
     pub(super) fn is_news_of_work(&self, work: &Work) -> bool {

@@ -181,6 +181,9 @@ fn write_source(source: &Harvested, text: &mut String) -> fmt::Result {
         let coverage = match source.coverage {
             Coverage::Whole => what,
             Coverage::Gaps => format!("{what}, but for those that cannot be read"),
+            Coverage::Recent if protocol != fingerpost_model::Protocol::Feed => {
+                "only what has changed: a change list is not the whole repository".to_owned()
+            }
             Coverage::Recent => "only what is recent: a feed is not the whole journal".to_owned(),
             _ => "not whole: the list was not read to its end".to_owned(),
         };

@@ -7,7 +7,8 @@ use url::Url;
 use super::{item, text_of};
 use crate::fixity::normal_checksum;
 
-const MAX_NAMES: usize = 200;
+/// More than a work may have parts, so that a record is never cut short without its verdict saying so.
+const MAX_NAMES: usize = 20_000;
 
 /// The formats nest in each other, so each element is taken for what its name means in any of them.
 pub(super) fn read(metadata: Node<'_>, base: &Url, record: &mut Record) {
@@ -96,8 +97,10 @@ fn marc_field(field: Node<'_>, base: &Url, record: &mut Record, dates: &mut Vec<
         ("260" | "264", _) => dates.extend(part("c")),
         ("856", _) => {
             let (Some(url), media_type) = (part("u"), part("q")) else { return };
-            // The second indicator 2 marks a related resource. Invenio marks its icons by subfield x.
-            if field.attribute("ind2") == Some("2") || part("x").is_some_and(|use_| use_.starts_with("icon")) {
+            // Invenio marks its icons by subfield x. The second indicator 2 marks a related resource.
+            if part("x").is_some_and(|use_| use_.starts_with("icon")) {
+                return;
+            } else if field.attribute("ind2") == Some("2") {
                 return record.related.extend(as_name(url));
             }
             let checksums = part("z").and_then(|note| normal_checksum(&note)).into_iter().collect();

@@ -6,15 +6,10 @@ use fingerpost_document::Node;
 use fingerpost_model::{Listing, Period, Record, pattern};
 use url::Url;
 
-use super::{cut, entry_start, formats, parse, records, text_of};
+use super::{formats, parse, records, text_of};
 
 pub(super) fn read(text: &str, url: &Url) -> Listing {
-    // MARCXML has a `record` of its own, and TEI a `header`, so only a header at the start of a record marks one.
-    let (mut frame, mut entries) =
-        cut(text, entry_start!(r"<(?:[\w.-]+:)?record(?:\s[^<>]*)?>\s*<(?:[\w.-]+:)?header\b"));
-    if entries.is_empty() {
-        (frame, entries) = cut(text, entry_start!(r"<(?:[\w.-]+:)?header\b"));
-    }
+    let (frame, entries) = cut_at_headers(text);
     let mut listing = records(&entries, url, |entry| record(entry, url));
     let frame = parse(frame, url);
     let is_ours = |element: &Node<'_>| element.ancestors().count() <= 2;
@@ -40,6 +35,45 @@ pub(super) fn read(text: &str, url: &Url) -> Listing {
     listing
 }
 
+/// The last tag that shows where in a list the text is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Landmark {
+    ListStart,
+    RecordStart,
+    Header,
+    Metadata,
+    /// The start of a record of the metadata's own format, as MARCXML has.
+    InnerRecordStart,
+    RecordEnd,
+}
+
+/// What comes before the first record, and each record from its header on, without whatever stands before that.
+fn cut_at_headers(text: &str) -> (&str, Vec<String>) {
+    let tags = pattern!(
+        r"(?s)<!\[CDATA\[.*?\]\]>|<!--.*?-->|<(?:[\w.-]+:)?(?:record|header|metadata)[\s>/]|</(?:[\w.-]+:)?record[\s>]"
+    );
+    let (mut places, mut last) = (Vec::new(), Landmark::ListStart);
+    for tag in tags.find_iter(text).filter(|tag| !tag.as_str().starts_with("<!")) {
+        let name = tag.as_str().trim_end_matches(|c: char| !c.is_alphabetic()).rsplit(['<', ':']).next();
+        let has_identifier = || pattern!(r"^[^<]*<(?:[\w.-]+:)?identifier\b").is_match(&text[tag.end()..]);
+        let (next, starts_entry) = match (name, last) {
+            _ if tag.as_str().starts_with("</") => (Landmark::RecordEnd, false),
+            (Some("record"), Landmark::Metadata | Landmark::InnerRecordStart) => (Landmark::InnerRecordStart, false),
+            (Some("record"), _) => (Landmark::RecordStart, false),
+            // A record without a header is an entry too, so that it is counted as unreadable.
+            (Some("metadata"), _) => (Landmark::Metadata, last == Landmark::RecordStart),
+            // TEI has a `header` of its own.
+            (_, Landmark::Metadata) => (last, false),
+            (_, Landmark::RecordEnd) if !has_identifier() => (last, false),
+            _ => (Landmark::Header, true),
+        };
+        places.extend(starts_entry.then_some(tag.start()));
+        last = next;
+    }
+    places.push(text.len());
+    (&text[..places[0]], places.windows(2).map(|pair| ["<record>", &text[pair[0]..pair[1]]].concat()).collect())
+}
+
 fn facts(element: Node<'_>) -> BTreeMap<String, String> {
     let mut facts = BTreeMap::<String, String>::new();
     for child in element.children().filter(|child| !child.name().is_empty() && child.elements().next().is_none()) {
@@ -50,7 +84,7 @@ fn facts(element: Node<'_>) -> BTreeMap<String, String> {
 }
 
 fn record(entry: Node<'_>, base: &Url) -> Option<Record> {
-    let header = if entry.name() == "header" { entry } else { entry.child("header")? };
+    let header = entry.child("header")?;
     let mut record = Record {
         identifier: text_of(header, "identifier")?,
         deleted: header.has_token("status", "deleted"),

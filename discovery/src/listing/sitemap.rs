@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use fingerpost_document::Node;
-use fingerpost_model::{FoundBy, ListLink, Listing, Period, Protocol, Record, Rel, Signpost, is_fetchable, pattern};
+use fingerpost_model::{
+    Capability, FoundBy, ListLink, Listing, Period, Protocol, Record, Rel, Signpost, is_fetchable, pattern,
+};
 use url::Url;
 
 use super::{cut, entry_start, list_link, parse, records, text_of};
@@ -24,15 +26,23 @@ pub(super) fn read(text: &str, url: &Url) -> (Protocol, Listing) {
         let own = |name| entry.child("md")?.attribute(name);
         let modified = own("datetime").map(Into::into).or_else(|| text_of(entry, "lastmod"));
         if is_index && own("capability").is_none_or(|capability| capability.ends_with("list")) {
-            let (modified, is_baseline) =
-                (own("until").map(Into::into).or(modified.clone()), own("capability") == Some("resourcelist"));
-            lists.push(ListLink { modified, is_baseline, ..list_link(&target, protocol) });
+            let (closed, is_baseline) = (own("until").and_then(instant), own("capability") == Some("resourcelist"));
+            lists.push(ListLink { modified: modified.clone(), closed, is_baseline, ..list_link(&target, protocol) });
         }
         let links = entry.children().filter(|child| child.name() == "ln").filter_map(WrittenLink::of_element);
         let mut links: Vec<Signpost> = links.flat_map(|link| link.signposts(url, FoundBy::Record)).collect();
         links.extend(capability.map(|_| itself(entry, &target)));
         let (identifier, deleted) = (target.to_string(), own("change") == Some("deleted"));
-        Some(Record { names: vec![identifier.clone()], identifier, deleted, modified, links, ..Record::default() })
+        let created = own("change") == Some("created");
+        Some(Record {
+            names: vec![identifier.clone()],
+            identifier,
+            deleted,
+            created,
+            modified,
+            links,
+            ..Record::default()
+        })
     });
     if is_index {
         listing.records.clear();
@@ -47,11 +57,21 @@ pub(super) fn read(text: &str, url: &Url) -> (Protocol, Listing) {
     if capability == Some("changelist") {
         listing.records.reverse();
         lists.reverse();
-        listing.changes_from = about.and_then(|about| Period::of_date(about.attribute("from")?)?.from);
     }
     lists.sort_by_key(|list| list.is_baseline);
-    listing.time = about.and_then(|about| Period::of_date(about.attribute("at").or(about.attribute("until"))?)?.from);
+    let time = |name| instant(about?.attribute(name)?);
+    listing.time = time("at").or(time("until"));
+    listing.capability = match capability {
+        Some("capabilitylist") => Some(Capability::Lists),
+        Some("resourcelist") => Some(Capability::Resources { at: time("at") }),
+        Some("changelist") => Some(Capability::Changes(Period { from: time("from"), until: time("until") })),
+        _ => None,
+    };
     (protocol, Listing { records: with_parts_attached(listing.records), lists, ..listing })
+}
+
+fn instant(written: &str) -> Option<jiff::Timestamp> {
+    Period::of_date(written)?.from
 }
 
 /// What ResourceSync declares of a resource itself, as an item of itself.
@@ -66,11 +86,7 @@ fn itself(entry: Node<'_>, url: &Url) -> Signpost {
 
 /// A resource that says it is a part or a description of another in the list is no work of its own.
 fn with_parts_attached(mut records: Vec<Record>) -> Vec<Record> {
-    let upward = |record: &Record| {
-        let has_parts = record.links.iter().any(|link| link.rel == Rel::Item && link.url.as_str() != record.identifier);
-        let link = record.links.iter().find(|link| matches!(link.rel, Rel::Collection | Rel::Describes));
-        link.filter(|_| !has_parts && !record.deleted).map(|link| (link.rel, link.url.to_string()))
-    };
+    let upward = |record: &Record| record.parent().filter(|_| !record.deleted).map(|(top, rel)| (rel, top.to_string()));
     let tops = records.iter().enumerate().rev().filter(|(_, record)| upward(record).is_none());
     let tops: HashMap<String, usize> = tops.map(|(place, record)| (record.identifier.clone(), place)).collect();
     let mut has_spoken = std::collections::HashSet::new();
@@ -79,8 +95,7 @@ fn with_parts_attached(mut records: Vec<Record>) -> Vec<Record> {
         let is_first = has_spoken.insert(records[place].identifier.clone());
         let part = &records[place];
         let Some((rel, top)) = upward(part).and_then(|(rel, top)| Some((rel, *tops.get(&top)?))) else { continue };
-        let Some(link) = part.links.iter().find(|link| link.url.as_str() == part.identifier) else { continue };
-        let link = Signpost { rel: if rel == Rel::Describes { Rel::DescribedBy } else { Rel::Item }, ..link.clone() };
+        let Some(link) = part.own_link().map(|link| Signpost { rel, ..link.clone() }) else { continue };
         let (modified, top) = (part.modified.clone(), &mut records[top]);
         is_attached[place] = !top.deleted;
         if is_first && !top.deleted {

@@ -1,6 +1,6 @@
 //! Lists that are files and name further files: sitemaps, ResourceSync documents and feeds.
 
-use fingerpost_model::{Listing, Period, Protocol, Reason, ReasonCode};
+use fingerpost_model::{Capability, Listing, Period, Protocol, Reason, ReasonCode};
 
 use super::{Aim, Step, Turn, Walk, refusal};
 
@@ -26,8 +26,18 @@ impl Walk {
     pub(super) fn start_files(&mut self, turn: &mut Turn<'_>, protocol: Protocol) {
         let index = turn.step.via.clone().filter(|_| turn.step.is_sample());
         let list = index.clone().unwrap_or_else(|| turn.capture.url().clone());
-        turn.memory.add(&self.key("file", list.as_str()));
-        self.choose(protocol, list);
+        let is_new = turn.memory.add(&self.key("file", list.as_str()));
+        // The other samples of an index are read with it.
+        self.steps.retain(|step| !step.is_sample());
+        if !self.is_further_sitemap(&turn.step) {
+            let is_one_of_several = turn.step.aim == Aim::Guess(Protocol::Sitemap) && protocol != Protocol::Feed;
+            let others: Vec<Step> =
+                self.steps.drain(..).filter(|step| is_one_of_several && step.aim == turn.step.aim).collect();
+            self.choose(protocol, list);
+            self.steps = others;
+        } else if !is_new {
+            return;
+        }
         turn.step.aim = Aim::File { is_baseline: false };
         match index {
             Some(index) => self.steps.push(Step::new(index, turn.step.aim)),
@@ -52,20 +62,22 @@ impl Walk {
             Err(problem) => return self.fail(turn.step.clone(), problem),
         };
         // Each file is as old as it says, and the next harvest must go back to the oldest that names works.
-        self.report.began = if page.lists.is_empty() || !page.records.is_empty() {
+        let is_closed = matches!(page.capability, Some(Capability::Changes(period)) if period.until.is_some());
+        self.report.began = if !is_closed && (page.lists.is_empty() || !page.records.is_empty()) {
             [began, page.time].into_iter().flatten().min()
         } else {
             began
         };
-        self.has_all_changes |= page.changes_from.zip(self.report.since).is_some_and(|(from, since)| from <= since);
         let is_stale_feed = self.report.protocol == Some(Protocol::Feed) && fresh == 0;
-        self.has_all_changes &= page.lists.iter().all(|list| !list.is_baseline);
+        let is_in_baseline = turn.step.aim == Aim::File { is_baseline: true };
         for list in page.lists.iter().rev().filter(|_| !is_stale_feed) {
+            // A file may come out later than its `lastmod`, so that date is never held against the last harvest's.
             let modified = list.modified.as_deref().and_then(Period::of_date);
-            let may_have_changes =
-                modified.is_none_or(|modified| Period { until: None, ..self.modified() }.overlaps(modified));
-            if may_have_changes && turn.memory.add(&self.key("file", list.url.as_str())) {
-                let aim = Aim::File { is_baseline: list.is_baseline };
+            let is_wanted =
+                modified.is_none_or(|modified| Period { until: None, ..self.source.modified() }.overlaps(modified));
+            let is_spent = list.closed.zip(self.modified().from).is_some_and(|(closed, from)| closed < from);
+            if is_wanted && !is_spent && turn.memory.add(&self.key("file", list.url.as_str())) {
+                let aim = Aim::File { is_baseline: list.is_baseline || is_in_baseline };
                 self.steps.push(Step { via: Some(capture.url().clone()), ..Step::new(list.url.clone(), aim) });
             }
         }

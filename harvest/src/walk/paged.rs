@@ -2,7 +2,8 @@
 //!
 //! There is no way back into such a list but from its start. So when a token is refused, or the pages go round in a
 //! circle, a new pass begins, and records that are known are passed over. When a pass brings nothing new, an OAI-PMH
-//! list is read by its identifiers, so that a record which breaks the server costs only itself.
+//! list is read by its identifiers, so that a record which breaks the server costs only itself. So it is too when
+//! its end is in doubt.
 
 use fingerpost_model::{Listing, Protocol, Reason, ReasonCode};
 use serde::{Deserialize, Serialize};
@@ -14,15 +15,23 @@ use crate::{Purpose, Services, ask};
 const MAX_STALE_PAGES: u64 = 200;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Paging {
     has_seconds: bool,
     pass: u32,
     /// What this pass has read.
     pages: u64,
-    entries: u64,
     fresh: u64,
     stale_pages: u64,
+    /// The records that it has found to be lacking, if it reads identifiers.
+    lacking: u64,
+    /// The size that it was last told. If that has fallen, a token that is an offset has passed over a record.
+    total: Option<u64>,
+    may_have_skipped: bool,
     longest_pass: u64,
+    /// The different identifiers that all passes have read, and the pages that brought any.
+    headers: u64,
+    header_pages: u64,
     /// The page at which `ListRecords` first failed, and why.
     breach: Option<(Step, Reason)>,
     /// A new pass is due even if this one brings nothing new.
@@ -33,6 +42,10 @@ impl Paging {
     pub(super) fn forgive(&mut self) {
         (self.is_forgiven, self.breach, self.stale_pages) = (true, None, 0);
     }
+}
+
+fn has_token(url: &url::Url) -> bool {
+    url.query_pairs().any(|(name, _)| name == "resumptionToken")
 }
 
 fn verb(aim: Aim) -> &'static str {
@@ -74,7 +87,8 @@ impl Walk {
     pub(super) fn start_pass(&mut self, aim: Aim, services: &Services) {
         let paging = &mut self.paging;
         paging.longest_pass = paging.longest_pass.max(paging.pages);
-        (paging.pass, paging.pages, paging.entries, paging.fresh, paging.stale_pages) = (paging.pass + 1, 0, 0, 0, 0);
+        (paging.pass, paging.pages, paging.lacking, paging.fresh, paging.stale_pages) = (paging.pass + 1, 0, 0, 0, 0);
+        (paging.total, paging.may_have_skipped) = (None, false);
         // A period that ended before the last harvest began can have no more changes.
         if self.modified().overlaps(self.modified()) {
             self.ask_for_page(aim, None, services);
@@ -98,6 +112,10 @@ impl Walk {
     pub(super) fn take_record(&mut self, turn: &mut Turn<'_>) {
         self.take_records(turn);
         match turn.page() {
+            Ok(page) if page.errors.is_empty() && page.records.is_empty() && page.unreadable == 0 => {
+                self.report.unreadable += 1;
+                self.note(Reason::at(turn.capture.url(), ReasonCode::BadList, "The reply holds no record."));
+            }
             Ok(page) if page.errors.is_empty() => {}
             Ok(page) => {
                 self.report.unreadable += 1;
@@ -112,12 +130,18 @@ impl Walk {
         let (fresh, wanted) =
             if aim == Aim::Identifiers { self.take_identifiers(turn) } else { (self.take_records(turn), Vec::new()) };
         self.paging.fresh += fresh as u64;
-        let is_first = self.paging.pages == 0;
+        let is_first = self.paging.pages == 0 && !has_token(url);
+        let is_of_records = matches!(aim, Aim::Records | Aim::Identifiers);
         let has_error =
             |page: &Listing, codes: &[&str]| page.errors.iter().any(|(code, _)| codes.contains(&code.as_str()));
         let next = match turn.page().map(|_| capture.listing()) {
-            // Some repositories end a list with a token that has nothing behind it.
-            Ok(Some(page)) if has_error(page, &["noRecordsMatch", "noSetHierarchy"]) => Ok(None),
+            Ok(Some(page)) if has_error(page, &["noRecordsMatch"]) => self.end_of_list(turn, page),
+            Ok(Some(page)) if aim == Aim::Sets && has_error(page, &["noSetHierarchy"]) => Ok(None),
+            Ok(Some(page)) if is_of_records && !page.facts.is_empty() => Err(Reason::at(
+                url,
+                ReasonCode::BadList,
+                "The server answers another request than the one it was sent.",
+            )),
             Ok(Some(page))
                 if is_first && has_error(page, &["badArgument"]) && std::mem::take(&mut self.paging.has_seconds) =>
             {
@@ -141,7 +165,49 @@ impl Walk {
         let records = turn.capture.listing().into_iter().flat_map(|page| &page.records);
         let fresh: Vec<_> = records.filter(|record| turn.memory.add(&self.key("header", &record.identifier))).collect();
         let unknown = fresh.iter().filter(|record| !turn.memory.has(&self.key("record", &record.identifier)));
-        (fresh.len(), unknown.filter_map(|record| self.get_record(&record.identifier)).collect())
+        let wanted: Vec<Step> = unknown.filter_map(|record| self.get_record(&record.identifier)).collect();
+        self.paging.lacking += wanted.len() as u64;
+        self.paging.headers += fresh.len() as u64;
+        self.paging.header_pages += u64::from(!fresh.is_empty());
+        // `ListRecords` may have counted the same entries already.
+        if let Some(page) = turn.page().ok().filter(|page| page.unreadable > 0 && self.report.unreadable == 0) {
+            self.report.unreadable = page.unreadable;
+            let message = "Some of the identifiers on this page cannot be read; tell the repository.";
+            self.note(Reason::at(turn.capture.url(), ReasonCode::BadList, message));
+        }
+        (fresh.len(), wanted)
+    }
+
+    fn lacks_some(&self) -> bool {
+        self.report.announced.is_some_and(|total| self.report.records + self.report.unreadable < total)
+    }
+
+    /// A page has no token. Unless that is surely the end of the list, another pass begins or this is an error.
+    fn end_of_list<'a>(&mut self, turn: &Turn<'_>, page: &Listing) -> Result<Option<&'a str>, Reason> {
+        let url = turn.capture.url();
+        let early = || Reason::at(url, ReasonCode::BadList, "The list ends before its stated length.");
+        // Some repositories end a list with a token that has nothing behind it, and others lose their place so.
+        let is_hollow = page.records.is_empty() && page.unreadable == 0 && (has_token(url) || self.report.records > 0);
+        let expected = self.report.announced.unwrap_or(self.report.records);
+        match turn.step.aim {
+            // Crossref's count is exact, and a cursor that is asked for twice passes over a page.
+            Aim::Records if self.report.protocol == Some(Protocol::Crossref) => {
+                return if self.lacks_some() { Err(early()) } else { Ok(None) };
+            }
+            Aim::Records if is_hollow || self.lacks_some() || self.paging.may_have_skipped => {
+                let message = "The list may end early here, and that could not be checked by its identifiers.";
+                self.paging.breach = Some((turn.step.clone(), Reason::at(url, ReasonCode::BadList, message)));
+                self.start_pass(Aim::Identifiers, turn.services);
+            }
+            Aim::Identifiers if is_hollow && self.paging.headers + self.report.unreadable < expected => {
+                return Err(early());
+            }
+            Aim::Identifiers if self.paging.may_have_skipped && self.paging.lacking > 0 => {
+                self.start_pass(Aim::Identifiers, turn.services);
+            }
+            _ => {}
+        }
+        Ok(None)
     }
 
     fn next_token<'a>(
@@ -153,26 +219,22 @@ impl Walk {
         let (url, is_crossref, paging) =
             (turn.capture.url(), page.protocol == Some(Protocol::Crossref), &mut self.paging);
         paging.pages += 1;
-        paging.entries += page.records.len() as u64 + page.unreadable;
+        paging.may_have_skipped |= page.total.zip(paging.total).is_some_and(|(now, before)| now < before);
+        paging.total = page.total.or(paging.total);
         paging.stale_pages = if fresh == 0 { paging.stale_pages + 1 } else { 0 };
         self.report.announced = page.total.filter(|_| turn.step.aim != Aim::Sets).or(self.report.announced);
-        // Crossref's count is exact, and a cursor that is asked for twice passes over a page.
-        let lacks_some =
-            self.report.announced.is_some_and(|total| self.report.records + self.report.unreadable < total);
-        let Some(token) = page.token.as_deref() else {
-            let is_short = is_crossref && lacks_some;
-            return if is_short {
-                Err(Reason::at(url, ReasonCode::BadList, "The list ends before its stated length."))
-            } else {
-                Ok(None)
-            };
-        };
+        let Some(token) = page.token.as_deref() else { return self.end_of_list(turn, page) };
         // A token may stay the same from page to page, so a repeat counts only where nothing new comes with it.
         let (pass, is_known_ground) = (paging.pass, paging.pages <= paging.longest_pass);
         let is_endless = paging.stale_pages > paging.longest_pass + MAX_STALE_PAGES;
         let is_repeat = !turn.memory.add(&self.key(&format!("token {pass} {}", verb(turn.step.aim)), token));
+        // Pages that go round may have shown everything, but an estimate that fits the first page alone is no proof.
+        let has_shown_all = match turn.step.aim {
+            Aim::Identifiers => self.report.announced == Some(self.paging.headers) && self.paging.header_pages > 1,
+            _ => is_crossref && self.report.announced.is_some() && !self.lacks_some(),
+        };
         match is_endless || is_repeat && fresh == 0 && !is_known_ground {
-            true if self.report.announced.is_some() && !lacks_some => Ok(None),
+            true if has_shown_all => Ok(None),
             true => Err(Reason::at(url, ReasonCode::BadList, "The pages of the list repeat without end.")),
             false => Ok(Some(token)),
         }
@@ -198,6 +260,8 @@ impl Walk {
             }
         }
         let (step, problem) = self.paging.breach.take().unwrap_or((turn.step.clone(), problem));
+        // Whatever put the end of the list in doubt still does when the harvest is resumed.
+        self.paging.may_have_skipped |= aim == Aim::Identifiers;
         self.fail(step, self.with_advice(problem));
     }
 

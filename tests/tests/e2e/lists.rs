@@ -6,11 +6,11 @@ use serde_json::json;
 
 use crate::harvest::{verdicts, with_works};
 
-fn xml(body: String) -> Answer {
+pub fn xml(body: String) -> Answer {
     reply(200, &["Content-Type: application/xml", "Date: Mon, 03 Feb 2031 04:05:06 GMT"], body)
 }
 
-fn entry(path: &str, more: &str) -> String {
+pub fn entry(path: &str, more: &str) -> String {
     format!("<url><loc>http://s.example/{path}</loc>{more}</url>")
 }
 

@@ -38,6 +38,15 @@ pub(super) fn is_named_as_file(url: &Url) -> bool {
         .is_match(url.path())
 }
 
+/// Whether a URL ends in any extension but those of pages. The end of a DOI is not one.
+pub fn has_file_extension(url: &Url) -> bool {
+    let of_a_page = pattern!(
+        r"(?i)\.(?:[sxp]?html?|php\d?|aspx?|jspx?|jsf|faces|cfm|cgi|pl|do|action|page|v\d+)$|/10\.\d{4,}(?:/|%2F)"
+    );
+    pattern!(r"(?i)[^/]\.(?:[a-z][a-z\d]{0,7}|\d[a-z][a-z\d]?)$").is_match(url.path())
+        && !of_a_page.is_match(url.path())
+}
+
 pub(super) fn is_home_page(url: &Url) -> bool {
     let of_a_site = pattern!(r"^/(?:[a-z]{2}(?:[-_]\w\w)?/?)?(?:(?:index|default|home)(?:\.\w+)?/?)?$");
     let of_a_journal =
@@ -174,8 +183,10 @@ pub(super) fn fault(trail: &Trail<'_>, promise: Promise<'_>, landing: Option<&Tr
     let link = if let Promise::Declared(link) = promise { Some(link) } else { None };
     let declared = link.and_then(|link| link.media_type.as_deref());
     let format = promised_format(trail, promise);
-    let may_be_html = format == Some(Format::Html)
-        || link.is_some() && format.is_none() && declared.is_none() && !is_named_as_file(trail.first_url());
+    let is_a_file = is_named_as_file(trail.first_url())
+        || link.is_some_and(|link| link.found_by == FoundBy::Record && has_file_extension(&link.url));
+    let may_be_html =
+        format == Some(Format::Html) || link.is_some() && format.is_none() && declared.is_none() && !is_a_file;
     let fits = match (format, kind) {
         (_, Kind::CutPdf) => {
             return Some(Reason::at(
