@@ -6,7 +6,8 @@ use clap::{Args, Parser, Subcommand, error::ErrorKind};
 
 use crate::{
     commands::{
-        access, cat, changes, crawl, diff, harvest, hash, ls, maintain, pointer, recrawl, share, status, why, works,
+        access, cat, changes, crawl, diff, harvest, hash, ls, maintain, pointer, recrawl, resume, share, status, why,
+        works,
     },
     output::Format,
     settings::Name,
@@ -44,7 +45,7 @@ pub enum Command {
     /// Preserve every work that a repository or a journal lists
     Harvest(Box<harvest::Harvest>),
     /// Finish what is unfinished; takes new limits, delays and exclusions
-    Resume(Box<crawl::Resume>),
+    Resume(Box<resume::Resume>),
     /// Run every job again, storing only what changed
     Recrawl(Box<recrawl::Recrawl>),
     /// Work on a capture that is shared between machines

@@ -13,6 +13,7 @@ pub mod maintain;
 pub mod pointer;
 mod reading;
 pub mod recrawl;
+pub mod resume;
 mod seeds;
 pub mod share;
 pub mod status;

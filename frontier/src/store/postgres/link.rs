@@ -82,11 +82,11 @@ impl Link {
 
     /// Runs `request` until it gets through. It must do no harm if it runs twice.
     pub(super) fn ask<T>(&mut self, request: impl AsyncFn(&mut Client) -> Result<T, Error>) -> Result<T, StoreError> {
-        let (began, mut was_away) = (Instant::now(), false);
+        let (began, mut failures) = (Instant::now(), 0);
         loop {
             let cause = match tokio::task::block_in_place(|| self.try_once(&request, began)) {
                 Ok(answer) => {
-                    if was_away && self.has_answered {
+                    if failures > 1 && self.has_answered {
                         tracing::info!("the database is back");
                         self.back_since = Some(Instant::now());
                     }
@@ -99,7 +99,9 @@ impl Link {
                     return Err(StoreError::Database { address: self.address.to_string(), cause });
                 }
             };
-            if !std::mem::replace(&mut was_away, true) && self.has_answered {
+            // The first may be only a connection that went stale while it was not in use.
+            failures += 1;
+            if failures == 2 && self.has_answered {
                 tracing::warn!("waiting for {} ({cause}); nothing is lost", self.address);
             }
             std::thread::sleep(RETRY_AFTER);
