@@ -1,7 +1,9 @@
-//! Ingests 10,000 and then 100,000 works from 50 hosts. It fails unless every one is complete.
+//! Ingests 10,000 and then 100,000 works from 50 hosts, and times the viewer on them. It fails unless every one is complete.
 //!
 //! `cargo bench -p fingerpost-tests --bench ingest`
 #![allow(clippy::unwrap_used, reason = "a benchmark that cannot go on should stop")]
+
+use std::time::Instant;
 
 use fingerpost_tests::*;
 
@@ -32,5 +34,25 @@ fn main() {
         done.exits(0).says(&format!("{works} complete"));
         println!("ingest {works:>6} works  {usage}");
         println!("works  {works:>6} rows   {}", measure(fingerpost().args(["works", "--json"]).arg(&bench.dir)).1);
+        time_the_viewer(&bench);
     }
+}
+
+/// Each page twice, since the first view of some builds what later ones use.
+fn time_the_viewer(bench: &Bench) {
+    let (began, served) = (Instant::now(), bench.serve(&[]));
+    served.view("/").is(200);
+    println!("serve, to its first page {:6.2} s", began.elapsed().as_secs_f64());
+    let pages = "/ /works /works?q=work+9999 /works?page=199 /work?id=doi:10.5049/9999 /captures /changes";
+    let pages = pages.split(' ').map(|path| format!("{}{path}", served.viewer));
+    for url in pages.chain([served.newest("", "http://p5049.example/9999")]) {
+        let [first, again] = [(); 2].map(|()| {
+            let began = Instant::now();
+            get(&url, &[]).is(200);
+            began.elapsed().as_secs_f64() * 1000.0
+        });
+        println!("  {first:7.1} ms, then {again:7.1} ms  {url}");
+    }
+    let status = std::fs::read_to_string(format!("/proc/{}/status", served.process.0.id())).unwrap_or_default();
+    status.lines().filter_map(|line| line.strip_prefix("VmHWM:")).for_each(|peak| println!("  {} peak", peak.trim()));
 }

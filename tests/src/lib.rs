@@ -6,6 +6,7 @@ mod nginx;
 mod oai;
 mod postgres;
 mod replies;
+mod served;
 mod soak;
 mod web;
 
@@ -14,5 +15,6 @@ pub use nginx::{DOCS, Nginx, OFF_LOOPBACK, free_port, wait_for};
 pub use oai::{argument, oai, oai_error, oai_page, oai_record, oai_repository};
 pub use postgres::Postgres;
 pub use replies::*;
+pub use served::{Got, Running, Served, get, request, wait_for_the_next_second};
 pub use soak::{TREE, plant_tree, soak};
 pub use web::{Answer, Hit, Web};

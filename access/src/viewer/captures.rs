@@ -33,14 +33,15 @@ pub(super) fn show(visit: &Visit<'_>) -> Answer {
         @if histories.is_empty() {
             p.lead { "No URL that starts so was tried. " @if let Some(url) = held::read_url(&typed) { a href=(timeline_link(&url, None)) { "Why not?" } } }
         } @else {
-            div.scroll tabindex="0" { table {
+            div.scroll tabindex="0" { table.list {
                 thead { tr { th { "URL" } th { "Result" } th { "Type" } th.number { "Size" } th { "Last tried (UTC)" } th.number { "Timeline" } } }
                 tbody { @for (last, history) in histories.iter().take(Paging::ROWS).filter_map(|history| Some((history.last()?, history))) {
                     @let (response, accept) = (last.fetch.response.as_ref(), last.fetch.request.target.accept.as_deref());
+                    @let media_type = response.and_then(|response| response.media_type.as_deref());
                     tr {
-                        td.what { a.name href=[history.iter().rev().find_map(|entry| visit.replay_link(entry))] { (last.url()) } @if let Some(accept) = accept { " " small { "as " (accept) } } }
+                        td.what { a.name href=[history.iter().rev().find_map(|entry| visit.replay_link(entry))] { (last.url()) } @if let Some(accept) = accept.filter(|_| accept != media_type) { " " small { "as " (accept) } } }
                         td { (result_of(last)) }
-                        td { (response.and_then(|response| response.media_type.as_deref()).unwrap_or_default()) }
+                        td.type { (media_type.unwrap_or_default()) }
                         td.number { @if let Some(response) = response { (page::size(response.length)) } }
                         td { (page::time(last.fetch.time)) }
                         td.number { a href=(timeline_link(last.url(), accept)) { (page::count(history.len() as u64, "attempt")) } }

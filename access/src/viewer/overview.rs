@@ -86,7 +86,7 @@ fn row(visit: &Visit<'_>, crawl: &CrawlInfo, is_running: bool) -> Markup {
         td { (badge(state)) @if figures.as_ref().is_some_and(|figures| figures.needs_attention) { " " small { "needs a look" } } }
         td.number { @if let Some(figures) = &figures { (number(figures.urls)) } }
         td.number { (size(stored_by(visit, crawl))) }
-        td { @if let Some(figures) = &figures {
+        td.what { @if let Some(figures) = &figures {
             @let works = figures.works.iter().map(|(verdict, count)| format!("{} {verdict}", number(*count)));
             @let changes = figures.changes.iter().filter(|(change, _)| change.is_news()).map(|(change, count)| format!("{} {change}", number(*count)));
             (works.chain(changes).collect::<Vec<_>>().join(", "))

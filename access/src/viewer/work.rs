@@ -51,7 +51,7 @@ pub(super) fn show(visit: &Visit<'_>) -> Answer {
         (drawing(visit, &holding, &parts))
         @if !work.notes.is_empty() { h2 { "Noticed" } ul.parts { @for note in &work.notes { (problem(note)) } } }
         details {
-            summary { "All " (page::count(work.resources.len() as u64, "fetch").replace("fetchs", "fetches")) ", with redirects, styles and rejected files" }
+            summary { "All " (page::count(work.resources.len() as u64, "request")) ", with redirects, styles and rejected files" }
             ul.parts { @for one in &parts { (part(visit, one)) } }
         }
         h2 { "Verdicts" }
