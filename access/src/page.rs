@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fmt::Display};
 
 use fingerpost_collection::{Collection, Comparison};
-use fingerpost_model::{Citation, Verdict};
+use fingerpost_model::{Citation, Verdict, Work};
 use jiff::Timestamp;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -126,6 +126,11 @@ pub(crate) fn source_of(citation: &Citation) -> String {
         .flatten()
         .collect::<Vec<_>>()
         .join(", ")
+}
+
+pub(crate) fn id_and_source(work: &Work) -> Markup {
+    let source = source_of(&work.citation);
+    html! { small { (work.id) @if !source.is_empty() { " · " (source) } } }
 }
 
 /// The excerpt of a change, with its removed and added words marked, and its flags.

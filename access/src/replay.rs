@@ -100,7 +100,7 @@ pub(crate) fn answer(visit: &Visit<'_>) -> Answer {
     let exact =
         mementos.iter().position(|entry| entry.fetch.time.strftime("%Y%m%d%H%M%S%3f").to_string() == asked.digits);
     let Some(place) = exact.or_else(|| held::closest(&mementos, asked.time)) else {
-        return Ok(not_held(visit, &asked.url, referrer.as_ref().map(|page| &page.url)));
+        return Ok(not_held(visit, &asked, referrer.as_ref().map(|page| &page.url)));
     };
     let (entry, capture) = (&mementos[place], archive.capture(&mementos[place])?);
     let work =
@@ -157,19 +157,36 @@ fn rewritten(visit: &Visit<'_>, entry: &Entry, kind: Kind, banner: &str) -> Answ
     };
     let status = entry.fetch.response.as_ref().map_or(200, |response| response.status);
     Ok(Response::new(status, &format!("{media_type}; charset=utf-8"), text)
-        .with("content-security-policy", format!("{SOURCES}; {SANDBOX} allow-scripts")))
+        .with("content-security-policy", format!("{SOURCES}; {SANDBOX} allow-scripts"))
+        .with("connection-allowlist", allowlist(visit)))
 }
 
-fn not_held(visit: &Visit<'_>, url: &Url, page: Option<&Url>) -> Response {
+/// Covers WebRTC, which the content policy does not. The banner links to the viewer.
+fn allowlist(visit: &Visit<'_>) -> String {
+    // Each entry is a URL pattern, in which the colons of an IPv6 address would name groups.
+    let escaped = |address: &regex::Captures<'_>| address[0].replace(':', r"\\:");
+    let [replay, viewer] = [&visit.replay, &visit.viewer].map(|origin| pattern!(r"\[.*\]").replace(origin, escaped));
+    format!(r#"("{replay}" "{viewer}");redirects=allow"#)
+}
+
+fn not_held(visit: &Visit<'_>, asked: &Asked<'_>, page: Option<&Url>) -> Response {
+    let url = &asked.url;
     // Finding out why takes a search, which is not made for every lost image.
     let is_read = visit
         .request
         .field("sec-fetch-dest")
         .is_none_or(|destination| matches!(destination, "document" | "iframe" | "frame"));
     let why = is_read.then(|| visit.crawler.why_not_held(&visit.snapshot.archive, url, page)).flatten();
+    // A site's own search, for one, is often a page whose script reads the query.
+    let mut bare = url.clone();
+    bare.set_query(None);
+    let has_bare = is_read
+        && url.query().is_some()
+        && visit.snapshot.archive.history(&bare).is_ok_and(|history| history.iter().any(held::is_success));
     let body = html! {
         p.name { (url) }
         p { (why.as_deref().unwrap_or("It was not captured; `fingerpost why` says why.")) }
+        @if has_bare { p { a href=(path(asked.time, &bare)) { "The same URL without its query is held" } } }
         p { a href={ (visit.viewer) (timeline_link(url, None)) } { "Look it up in the viewer" } }
     };
     page::notice(404, "Not in this archive", &body)

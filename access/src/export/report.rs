@@ -162,7 +162,7 @@ fn gaps(holdings: &Holdings) -> Markup {
         }
         ul.rows { @for work in &holdings.gaps { li { (badge(work.verdict)) div {
             strong { (work.citation.title.as_deref().unwrap_or(&work.id)) }
-            small { (work.id) " " (page::source_of(&work.citation)) }
+            (page::id_and_source(work))
             @for reason in work.reasons.iter().take(5) { p { code { (reason.code) } " " (reason.message) } @if let Some(url) = &reason.url { small.name { (url) } } }
         } } } }
     }

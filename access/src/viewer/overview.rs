@@ -119,7 +119,7 @@ fn chart(visit: &Visit<'_>) -> Markup {
                     }
                 }
             }
-            @if let Some((first, last)) = crawls.get(first).zip(crawls.last()) { small { (page::time(first.started)) " to " (page::time(last.started)) } }
+            @if let Some((first, last)) = crawls.get(first).zip(crawls.last()) { small { (page::time(first.started)) @if first != last { " to " (page::time(last.started)) } } }
         }
     }
 }

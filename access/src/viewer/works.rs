@@ -68,7 +68,7 @@ pub(super) fn show(visit: &Visit<'_>) -> Answer {
             (badge(work.verdict))
             div {
                 a href=(work_link(&work.id)) { (work.citation.title.as_deref().unwrap_or(&work.id)) }
-                small { (work.id) @let source = page::source_of(&work.citation); @if !source.is_empty() { " · " (source) } }
+                (page::id_and_source(work))
                 @if let Some(reason) = work.reasons.first() { p { code { (reason.code) } " " (reason.message) } }
             }
         } } }

@@ -89,6 +89,15 @@ fn a_wacz_has_the_originals_of_its_revisits_and_an_index_that_finds_them() {
 }
 
 #[test]
+fn an_imported_arc_file_is_replayed_and_exported_as_warc() {
+    let (bench, block) = (Bench::default(), "HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n<p>Long ago");
+    let arc = bench.write("old.arc", format!("{SEED} 192.0.2.1 19990101000000 text/html {}\n{block}\n", block.len()));
+    bench.ask("import", &[&arc]).exits(0);
+    get(&bench.serve(&[]).newest("", SEED), &[]).has("Long ago").has("Memento-Datetime: Fri, 01 Jan 1999");
+    assert_eq!(captures_in(&export(&bench, "warc", "new.warc.gz", &[])), [format!("response {SEED}")]);
+}
+
+#[test]
 fn each_option_narrows_an_export() {
     let bench = journal();
     bench.web.put("t.example/", html("Another site"));

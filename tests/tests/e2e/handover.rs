@@ -56,6 +56,7 @@ fn archived_scripts_run_but_reach_neither_the_live_web_nor_the_viewer() {
         document.body.append(word);";
     let pages = [
         ("loads", loads, "Imported"),
+        ("moves", "fetch('moved').then((reply) => reply.text()).then((text) => document.body.append(text))", "Arrived"),
         ("goes", "location.href = live", "Not in this archive"),
         ("clicks", "Object.assign(document.createElement('a'), { href: live }).click()", "Not in this archive"),
         (
@@ -64,7 +65,8 @@ fn archived_scripts_run_but_reach_neither_the_live_web_nor_the_viewer() {
             "Not in this archive",
         ),
     ];
-    bench.web.put("s.example/", html(links(pages.map(|(name, ..)| name))));
+    bench.web.put("s.example/", html(links(pages.map(|(name, ..)| name)) + &links(["moved"])));
+    bench.web.put("s.example/moved", moved("/here")).put("s.example/here", file("text/plain", "Arrived"));
     bench.web.put("s.example/word.js", file("text/javascript", "export const word = 'Imported';"));
     for (name, script, _) in pages {
         bench.web.put(&format!("s.example/{name}"), html(format!("<body><script type=module>{live}{script}</script>")));

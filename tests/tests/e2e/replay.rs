@@ -135,6 +135,10 @@ fn links_styles_images_and_imports_lead_into_the_archive() {
     let replayed =
         get(&served.newest("", SEED), &[]).has("Café").has("href=mailto:").has("1 of 1").has("default-src 'self'");
     assert!(replayed.text().starts_with("<!doctype html><script") && replayed.field("set-cookie").is_empty());
+    assert_eq!(
+        replayed.field("connection-allowlist"),
+        format!("(\"{}\" \"{}\");redirects=allow", served.replay, served.viewer)
+    );
     replayed.lacks("integrity").lacks("preconnect");
 
     let unaltered = get(&served.newest("id_", SEED), &[]).has("sandbox");
@@ -161,8 +165,9 @@ fn a_page_that_is_not_held_says_why() {
         ("s.example/unheard-of", "links to it"),
     ] {
         let page = get(&served.newest("", url), &[]).is(404).has("Not in this archive").has(why);
-        assert_eq!(page.field("memento-datetime"), "");
+        assert_eq!(page.lacks("without its query").field("memento-datetime"), "");
     }
+    get(&served.newest("", "s.example/?q=tides"), &[]).is(404).has("without its query");
 }
 
 #[test]
