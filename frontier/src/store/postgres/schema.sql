@@ -48,7 +48,7 @@ CREATE TABLE inbox (
     id bigint GENERATED ALWAYS AS IDENTITY (CACHE 1000) PRIMARY KEY,
     host text COLLATE "C" NOT NULL,
     links bytea NOT NULL
-) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false);
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_cost_delay = 0, vacuum_truncate = FALSE);
 CREATE INDEX ON inbox (host);
 
 CREATE TABLE news (number bigint PRIMARY KEY, item bytea NOT NULL);
@@ -63,7 +63,11 @@ CREATE TABLE holdings (
     tasks bytea NOT NULL,
     PRIMARY KEY (worker, id)
 );
-CREATE VIEW urls AS SELECT unnest(urls) AS url, worker FROM holdings;
+CREATE VIEW urls AS
+SELECT
+    worker,
+    unnest(urls) AS url
+FROM holdings;
 
 -- Ends a session. It may have fetched until this moment, so each of its hosts gets a full rest.
 CREATE FUNCTION dismiss(session integer, ending text) RETURNS void LANGUAGE sql AS $$
