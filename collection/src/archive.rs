@@ -3,7 +3,9 @@
 use std::io::{self, BufRead, Read};
 
 use fingerpost_document::{MAX_DECODED, decode_content};
-use fingerpost_model::{Capture, CrawlId, CrawlStart, Harvested, JobKind, Outcome, Place, Target, Work, index_key};
+use fingerpost_model::{
+    Capture, CrawlId, CrawlStart, Harvested, JobKind, Outcome, Part, Place, Target, Work, index_key,
+};
 use fingerpost_warc_writer::{
     OPEN_SUFFIX,
     http::{Head, Payload},
@@ -43,8 +45,8 @@ pub struct CrawlInfo {
     pub ended: Option<(Timestamp, Outcome)>,
     /// For a harvest, what had come of each source when a run last ended.
     pub sources: Vec<Harvested>,
-    /// If several machines shared it, the workers whose files held a part of it when it last ended.
-    pub workers: Vec<String>,
+    /// If several machines shared it, the files that held it when a worker last ended.
+    pub parts: Vec<Part>,
     latest_start: Place,
 }
 
@@ -94,7 +96,7 @@ impl Archive {
                         started: time,
                         ended: None,
                         sources: Vec::new(),
-                        workers: Vec::new(),
+                        parts: Vec::new(),
                         latest_start: place,
                     });
                 }
@@ -102,8 +104,8 @@ impl Archive {
                 (CrawlEvent::Harvested(outcome, sources), Some(known)) => {
                     (known.ended, known.sources) = (Some((time, outcome)), sources)
                 }
-                (CrawlEvent::Shared(outcome, workers), Some(known)) => {
-                    (known.ended, known.workers) = (Some((time, outcome)), workers)
+                (CrawlEvent::Shared(outcome, parts), Some(known)) => {
+                    (known.ended, known.parts) = (Some((time, outcome)), parts)
                 }
                 (_, None) => {}
             }
@@ -111,11 +113,17 @@ impl Archive {
         Ok(crawls)
     }
 
-    /// The workers of a shared crawl that have no file here. While there are any, the crawl is not whole.
-    pub fn absent_workers(&self, crawl: &CrawlInfo) -> Result<Vec<String>> {
-        let files = if crawl.workers.is_empty() { Vec::new() } else { self.collection.warc_files()? };
-        let has_file = |worker: &str| files.iter().any(|(name, _)| name.contains(&format!("-{worker}-{}-", crawl.id)));
-        Ok(crawl.workers.iter().filter(|worker| !has_file(worker)).cloned().collect())
+    /// The parts of a shared crawl that are not here, or are here only as an earlier, shorter copy.
+    pub fn absent_parts<'a>(&self, crawl: &'a CrawlInfo) -> impl Iterator<Item = &'a Part> {
+        let length = |name: &str| self.collection.archive_folder().join(name).metadata().map(|file| file.len());
+        let length = move |name: &str| length(name).or_else(|_| length(&format!("{name}{OPEN_SUFFIX}"))).unwrap_or(0);
+        crawl.parts.iter().filter(move |part| length(&part.file) <= part.offset)
+    }
+
+    /// The workers that have any such part. While there are any, the crawl is not whole.
+    pub fn absent_workers(&self, crawl: &CrawlInfo) -> Vec<String> {
+        let workers: std::collections::BTreeSet<_> = self.absent_parts(crawl).map(|part| &part.worker).collect();
+        workers.into_iter().cloned().collect()
     }
 
     /// The seeds and settings of a crawl's latest run.
@@ -198,7 +206,7 @@ impl Archive {
     }
 
     /// Fills in the analysis that a revisit's note leaves out.
-    fn inherit(&self, mut note: Note) -> Result<Note> {
+    pub(crate) fn inherit(&self, mut note: Note) -> Result<Note> {
         if let Note::Capture { capture, inherits: Some(time), .. } = &mut note
             && *time < capture.fetch.time
         {
@@ -291,30 +299,6 @@ impl Archive {
     pub fn reaches(&self, place: &Place) -> bool {
         std::fs::metadata(self.collection.archive_folder().join(&*place.file))
             .is_ok_and(|file| file.len() >= place.offset)
-    }
-
-    /// Hands each note of a crawl after `from` to `each`, in the order written, with the place where it starts.
-    /// Damaged records are passed over, so that what they held is fetched again. Returns the place reached.
-    pub fn replay<E: From<Error>>(
-        &self,
-        crawl: &CrawlId,
-        from: Option<&Place>,
-        mut each: impl FnMut(Note, Place) -> Result<(), E>,
-    ) -> Result<Option<Place>, E> {
-        let mut files: Vec<String> = self.collection.warc_files()?.into_iter().map(|(name, _)| name).collect();
-        let serial = |name: &str| name.rsplit('-').next().map(str::to_owned);
-        files.retain(|name| crawl_of(name) == *crawl && from.is_none_or(|from| serial(name) >= serial(&from.file)));
-        files.sort_by_key(|name| serial(name));
-        let mut reached = from.cloned();
-        for name in files {
-            let offset = from.filter(|from| *from.file == name).map_or(0, |from| from.offset);
-            for noted in self.collection.scan(&name, offset)?.flatten() {
-                let Ok(note) = self.inherit(noted.note) else { continue };
-                reached = Some(Place { file: noted.file.clone(), offset: noted.span.end() });
-                each(note, Place { file: noted.file, offset: noted.span.offset })?;
-            }
-        }
-        Ok(reached)
     }
 }
 

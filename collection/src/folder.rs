@@ -80,6 +80,11 @@ impl Collection {
         self.root.join("crawls").join(crawl.as_str())
     }
 
+    /// The file that is there if this is the folder of one worker of a shared crawl.
+    pub fn worker_file(&self, crawl: &CrawlId) -> PathBuf {
+        self.crawl_folder(crawl).join("worker.json")
+    }
+
     /// The folder that only the writer uses, and that can be deleted whenever there is none.
     pub fn state_folder(&self) -> PathBuf {
         self.root.join("state")

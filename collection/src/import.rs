@@ -272,7 +272,7 @@ impl Custody {
             time: Timestamp::now(),
             outcome: Outcome::Finished,
             sources: Vec::new(),
-            workers: Vec::new(),
+            parts: Vec::new(),
         }))?;
         writer.close().map(drop)
     }

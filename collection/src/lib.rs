@@ -18,6 +18,7 @@ mod jobs;
 mod ledger;
 mod listed;
 mod note;
+mod replay;
 mod scan;
 mod verify;
 mod when;

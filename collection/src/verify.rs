@@ -39,6 +39,8 @@ pub enum Problem {
     LostOriginal,
     /// A file in the ledger that is not there.
     MissingFile,
+    /// A file of a shared crawl that has not been imported from its worker.
+    AbsentPart,
     /// A file that is not the one entered in the ledger.
     AlteredFile,
     /// A closed file that is not in the ledger, or a line of the ledger that cannot be read.
@@ -64,6 +66,7 @@ impl Problem {
         match self {
             Self::Index => "run `fingerpost reindex` on the collection",
             Self::Ledger => "restore the ledger from a copy; `fingerpost reindex` enters whole files as they are now",
+            Self::AbsentPart => "import that worker's folder; if it is lost, run `fingerpost join --lost`",
             Self::OpenFile => "if no crawl is running, `fingerpost resume` closes it",
             Self::OriginalElsewhere => "verify it together with the file that holds the original",
             Self::CrossCheck => "keep the file as it is, and report this to its writer's maintainers",
@@ -211,6 +214,15 @@ impl Collection {
                 &self.catalogue_folder(),
                 "the catalogue does not match the WARC files",
             ));
+        }
+        let archive = crate::Archive { collection: self.clone(), catalogue };
+        // A catalogue that cannot be read is reported above. A worker's own folder is meant to hold only its part.
+        for crawl in archive.crawls().unwrap_or_default().iter().filter(|crawl| !self.worker_file(&crawl.id).exists()) {
+            for part in archive.absent_parts(crawl) {
+                let message =
+                    format!("worker {} wrote this part of crawl {}, and it is not here", part.worker, crawl.id);
+                checker.report(Finding::of_file(Problem::AbsentPart, &self.archive_folder().join(&part.file), message));
+            }
         }
         let verified = checker.finish(Problem::LostOriginal)?;
         // A collection on a read-only disk can be verified too.

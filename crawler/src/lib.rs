@@ -65,7 +65,8 @@ pub fn main() -> ExitCode {
         }
         let _ = io::Write::write_all(
             &mut io::stderr(),
-            format!("fingerpost: {}\n", output::printable(&format!("{error:#}"))).as_bytes(),
+            format!("fingerpost: {}\n", output::printable(&output::without_passwords(&format!("{error:#}"))))
+                .as_bytes(),
         );
         match error.downcast_ref() {
             Some(fingerpost_frontier::StoreError::Stopped) => Exit::Interrupted,

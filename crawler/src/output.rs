@@ -166,3 +166,9 @@ pub fn start_logging(is_quiet: bool) {
         .with_filter(ours);
     let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(layer));
 }
+
+/// An error may repeat a database's URL that was typed in the wrong place.
+pub fn without_passwords(message: &str) -> std::borrow::Cow<'_, str> {
+    fingerpost_model::pattern!(r"(postgres(?:ql)?:/+[^:\s@/]*):\S*(@)|([?&]password=)[^&\s]*")
+        .replace_all(message, "$1$2$3")
+}

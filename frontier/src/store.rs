@@ -3,7 +3,7 @@
 mod embedded;
 pub(crate) mod postgres;
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 pub(crate) use self::{embedded::Embedded, postgres::Session};
 use crate::{Stage, host::Work, log::Segment};
@@ -59,6 +59,8 @@ pub(crate) struct Post {
     pub(crate) held_tasks: Vec<u8>,
     pub(crate) fetched: u64,
     pub(crate) fetched_bytes: u64,
+    /// The WARC files that hold it, each with the offset of its last record.
+    pub(crate) files: BTreeMap<Arc<str>, u64>,
     /// A worker whose folder is lost, and those of its holdings that the letters ask for again.
     pub(crate) lost: Option<(String, Vec<i64>)>,
     pub(crate) has_seeds: bool,

@@ -109,9 +109,20 @@ pub struct CrawlEnd {
     /// For a harvest, what came of each source.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<crate::Harvested>,
-    /// For a crawl that several machines shared, the workers whose files hold a part of it.
+    /// For a crawl that several machines shared, the files that hold it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub workers: Vec<String>,
+    pub parts: Vec<Part>,
+}
+
+/// One worker's file, as far as a shared crawl counts on it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Part {
+    /// The worker's name.
+    pub worker: String,
+    /// The file's name.
+    pub file: String,
+    /// Where the last record that counts begins.
+    pub offset: u64,
 }
 
 /// A place in the archive. The files of one crawl sort in the order in which they were written.

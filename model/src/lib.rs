@@ -18,7 +18,7 @@ mod stamp;
 mod work;
 
 pub use capture::{Analysis, Capture, Fetch, Fixity, Kind, Response, Standing, Truncation};
-pub use crawl::{CrawlEnd, CrawlId, CrawlStart, JobKind, Outcome, Place};
+pub use crawl::{CrawlEnd, CrawlId, CrawlStart, JobKind, Outcome, Part, Place};
 pub use digest::Digest;
 pub use keys::{host_key, index_key, is_fetchable, is_login_url, is_named_as_accessory, without_session};
 pub use link::{Findings, FoundBy, Hop, LinkGroup, Rel, Signpost};

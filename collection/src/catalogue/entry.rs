@@ -114,7 +114,7 @@ pub(crate) enum CrawlEvent {
         place: Place,
     },
     End(Outcome),
-    Shared(Outcome, Vec<String>),
+    Shared(Outcome, Vec<fingerpost_model::Part>),
     /// The end of a run of a harvest.
     Harvested(Outcome, Vec<Harvested>),
 }

@@ -70,8 +70,8 @@ impl FileIndex {
             }
             Note::CrawlEnd(end) => {
                 let event = match end.sources.is_empty() {
-                    true if end.workers.is_empty() => CrawlEvent::End(end.outcome),
-                    true => CrawlEvent::Shared(end.outcome, end.workers.clone()),
+                    true if end.parts.is_empty() => CrawlEvent::End(end.outcome),
+                    true => CrawlEvent::Shared(end.outcome, end.parts.clone()),
                     false => CrawlEvent::Harvested(end.outcome, end.sources.clone()),
                 };
                 self.push(keys::crawl(&crawl), time, &CrawlEntry { crawl, time: end.time, event })

@@ -117,6 +117,7 @@ impl Operator {
     /// The plan that goes on with `crawl` under the job's present `options`. A recrawl's options were never the
     /// job's, so it goes on under its own, and those `given` now.
     pub fn continuation(&self, crawl: &CrawlInfo, options: &Options, given: &Options) -> Result<Plan> {
+        share::take_given(self, &crawl.id, given)?;
         let start = self.archive()?.start_of(crawl)?;
         let then = Options::from_table(start.settings.parse()?, self.custody.collection().root())?;
         let options = if start.recrawl {
@@ -148,7 +149,9 @@ impl Operator {
             }
         }
         let summary = match share::worker_for(self, plan)? {
-            Some(mut worker) => crawl::run_shared(&self.custody, plan, &mut worker, &self.stop, self.manner.is_quiet)?,
+            Some((mut worker, plan)) => {
+                crawl::run_shared(&self.custody, &plan, &mut worker, &self.stop, self.manner.is_quiet)?
+            }
             None => crawl::run(&self.custody, plan, &self.stop, self.manner.is_quiet)?,
         };
         let (collection, format) = (self.custody.collection(), self.manner.format);

@@ -12,7 +12,13 @@ use super::{
     reading::chosen_jobs,
     seeds::Seeds,
 };
-use crate::{Exit, cli::Folder, crawl::Plan, settings::Options, stop::Stop};
+use crate::{
+    Exit,
+    cli::Folder,
+    crawl::{Membership, Plan},
+    settings::Options,
+    stop::Stop,
+};
 
 #[derive(Args)]
 pub struct Resume {
@@ -36,17 +42,19 @@ impl Resume {
         let mut exits = Vec::new();
         for job in jobs {
             let options = job_options(&job, &collection)?.overlaid(&given)?;
-            operator.save(&job, &options)?;
             let mut crawls = operator.archive()?.crawls()?;
             crawls.retain(|crawl| crawl.job == job.name);
             let mut plans = unfinished(&crawls)
                 .map(|crawl| operator.continuation(crawl, &options, &given))
                 .collect::<Result<Vec<_>>>()?;
-            // A crawl that was killed before its first record left only its job.
-            if crawls.is_empty() {
+            operator.save(&job, &options)?;
+            // A crawl that was killed before its first record left only its job, and perhaps its membership.
+            let entered =
+                Membership::newest(&collection, &job.name).filter(|id| crawls.iter().all(|crawl| crawl.id < *id));
+            if crawls.is_empty() || entered.is_some() {
                 let (Seeds { lines: seeds, named, .. }, _) = Seeds::of_job(&job, &collection)?;
                 plans.push(Plan {
-                    crawl: operator.new_crawl()?,
+                    crawl: entered.map_or_else(|| operator.new_crawl(), Ok)?,
                     job: job.name.clone(),
                     kind: job.kind,
                     recrawl: false,

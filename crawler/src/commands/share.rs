@@ -9,8 +9,8 @@ use std::{
 use anyhow::{Result, bail};
 use clap::Args;
 use fingerpost_collection::{Collection, Job};
-use fingerpost_frontier::{Database, SharedCrawl, SharedStatus, Stage, WorkerState};
-use fingerpost_model::{CrawlId, JobKind};
+use fingerpost_frontier::{Database, SharedCrawl, SharedStatus, WorkerState};
+use fingerpost_model::{CrawlId, CrawlStart, JobKind};
 
 use super::{
     Manner,
@@ -43,6 +43,8 @@ const OWN_OPTIONS: [&str; 15] = [
     "no-dedup",
     "metrics",
 ];
+/// The options that may be changed for all workers while a crawl is unfinished.
+const LIMITS: [&str; 5] = ["max-urls", "max-bytes", "max-host-urls", "max-host-bytes", "max-host-time"];
 /// How long `join` waits for a `capture` that was started at the same moment.
 const FIRST_WORKER: Duration = Duration::from_secs(5);
 
@@ -82,13 +84,16 @@ pub(super) fn begin(operator: &Operator, plan: Plan, url: &str) -> Result<Plan> 
             let running = database.crawl(id)?;
             if (&running.job, &running.seeds) != (&plan.job, &plan.seeds) {
                 bail!(
-                    "{} has an unfinished crawl with other seeds, {id} of job {}; finish it with `fingerpost join`, or use another database",
+                    "{} has an unfinished crawl with other seeds, {id} of job {}; finish it with `join`, or `resume` and a higher limit, or give it up with DROP SCHEMA {} CASCADE",
                     database.address(),
-                    running.job
+                    running.job,
+                    running.schema()
                 );
             }
+            let (ours, theirs) = (plan.options.without_secrets().to_table()?, running.settings.parse::<toml::Table>()?);
+            refuse_changes(theirs.keys().filter(|key| !ours.contains_key(*key)))?;
+            amend(&mut database, &running, ours)?;
             tracing::info!("Joining crawl {id}, which has the same seeds and is not finished.");
-            database.amend(id, &settings)?;
             break running.id;
         }
         // Machines' clocks differ, and the newest crawl must sort last.
@@ -101,29 +106,63 @@ pub(super) fn begin(operator: &Operator, plan: Plan, url: &str) -> Result<Plan> 
             break crawl.id;
         }
     };
-    Membership::enter(operator.custody.collection(), &id, database.address())?;
+    Membership::enter(operator.custody.collection(), &id, &plan.job, database.address())?;
     tracing::info!("More machines can work on it with: fingerpost join {} -o DIR", database.address());
     Ok(Plan { crawl: id, ..plan })
 }
 
-/// The worker that the folder is in the crawl of `plan`. `None` if that crawl is not shared.
-pub(super) fn worker_for(operator: &Operator, plan: &Plan) -> Result<Option<Worker>> {
-    let collection = operator.custody.collection();
-    let Some(membership) = Membership::read(collection, &plan.crawl)? else {
-        if plan.options.frontier.is_some() {
+/// A narrower scope would drop what others have queued, and a shorter delay would hurry some hosts.
+fn refuse_changes<'a>(mut keys: impl Iterator<Item = &'a String>) -> Result<()> {
+    match keys.find(|key| !OWN_OPTIONS.contains(&key.as_str()) && !LIMITS.contains(&key.as_str())) {
+        Some(key) => {
+            bail!(Usage(format!("--{key} cannot change in a shared crawl; keep it as the first `capture` had it")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Makes the limits in `given` the crawl's.
+fn amend(database: &mut Database, crawl: &SharedCrawl, given: toml::Table) -> Result<()> {
+    let mut settings: toml::Table = crawl.settings.parse()?;
+    refuse_changes(given.iter().filter(|(key, value)| settings.get(*key) != Some(value)).map(|(key, _)| key))?;
+    settings.extend(given.into_iter().filter(|(key, _)| LIMITS.contains(&key.as_str())));
+    Ok(database.amend(&crawl.id, &toml::to_string(&settings)?)?)
+}
+
+/// The folder's membership of the crawl `id`, and its database. `None` if that crawl is not shared.
+fn reach(operator: &Operator, id: &CrawlId, options: &Options) -> Result<Option<(Membership, Database)>> {
+    let Some(membership) = Membership::read(operator.custody.collection(), id)? else {
+        if options.frontier.is_some() {
             bail!(Usage(
                 "--frontier shares only a new `capture`, and this crawl runs on one machine; leave it out".into()
             ));
         }
         return Ok(None);
     };
-    let mut database = connect(plan.options.frontier.as_ref().unwrap_or(&membership.frontier), &operator.stop)?;
-    let (crawl, status) = (database.crawl(&plan.crawl)?, database.status(&plan.crawl)?);
-    // This worker's limits may be higher than those that ended it.
-    if status.stage == Stage::Ended && !status.is_finished() {
-        database.amend(&crawl.id, &crawl.settings)?;
-    }
-    Ok(Some(Worker::new(database, crawl, membership.worker, collection)))
+    let database = connect(options.frontier.as_ref().unwrap_or(&membership.frontier), &operator.stop)?;
+    Ok(Some((membership, database)))
+}
+
+/// Takes in the options that a command gives to go on with the crawl `id`, if that is shared.
+pub(super) fn take_given(operator: &Operator, id: &CrawlId, given: &Options) -> Result<()> {
+    let Some((_, mut database)) = reach(operator, id, given)? else { return Ok(()) };
+    let crawl = database.crawl(id)?;
+    amend(&mut database, &crawl, given.without_secrets().to_table()?)
+}
+
+/// The worker that the folder is in the crawl of `plan`, and that plan as all workers have it.
+pub(super) fn worker_for(operator: &Operator, plan: &Plan) -> Result<Option<(Worker, Plan)>> {
+    let Some((membership, mut database)) = reach(operator, &plan.crawl, &plan.options)? else { return Ok(None) };
+    let (collection, crawl) = (operator.custody.collection(), database.crawl(&plan.crawl)?);
+    let is_own = |(key, _): &(String, toml::Value)| OWN_OPTIONS.contains(&key.as_str());
+    let shared = crawl.settings.parse::<toml::Table>()?.into_iter().filter(|setting| !is_own(setting));
+    let settings = shared.chain(plan.options.to_table()?.into_iter().filter(is_own)).collect();
+    let plan =
+        Plan { seeds: crawl.seeds.clone(), options: Options::from_table(settings, collection.root())?, ..plan.clone() };
+    // Another worker may have raised a limit, and a recrawl of the merged collection goes by the job.
+    let jobs = collection.jobs()?;
+    jobs.iter().filter(|job| job.name == plan.job).try_for_each(|job| operator.save(job, &plan.options))?;
+    Ok(Some((Worker::new(database, crawl, membership.worker, collection), plan)))
 }
 
 #[derive(Args)]
@@ -161,8 +200,9 @@ impl Join {
 
         let operator = Operator::take_over(&Collection::open_or_create(&self.output)?, &stop, manner)?;
         let collection = operator.custody.collection();
-        operator.save(&job_of(&crawl, collection)?, &options)?;
-        let membership = Membership::enter(collection, &crawl.id, database.address())?;
+        let job = job_of(&crawl, collection)?;
+        let membership = Membership::enter(collection, &crawl.id, &crawl.job, database.address())?;
+        operator.save(&job, &options)?;
         let mut seeds = Seeds::new(JobKind::Capture);
         crawl.seeds.iter().for_each(|seed| _ = seeds.add(seed, String::new));
         let SharedCrawl { id, job, seeds: lines, .. } = crawl.clone();
@@ -252,17 +292,16 @@ pub(super) fn show_workers(status: &SharedStatus, out: &mut Out) -> Result<()> {
 /// Says which workers' files a merged crawl still lacks, and sums up each that has them all.
 pub(super) fn after_import(operator: &Operator, has_new_files: bool) -> Result<Vec<String>> {
     let (archive, mut lacking) = (operator.archive()?, Vec::new());
-    for crawl in archive.crawls()?.iter().filter(|crawl| !crawl.workers.is_empty()) {
-        let absent = archive.absent_workers(crawl)?;
+    for crawl in archive.crawls()?.iter().filter(|crawl| !crawl.parts.is_empty()) {
+        let absent = archive.absent_workers(crawl);
         let is_summed_up =
             Summary::read(archive.collection(), &crawl.id).is_some_and(|summary| summary.worker.is_none());
         if absent.is_empty() && (has_new_files || !is_summed_up) {
-            let options = Options::from_table(archive.start_of(crawl)?.settings.parse()?, archive.collection().root())?;
-            crate::crawl::sum_up(
-                &operator.custody,
-                &operator.continuation(crawl, &options, &Options::default())?,
-                crawl,
-            )?;
+            let start = archive.start_of(crawl)?;
+            let options = Options::from_table(start.settings.parse()?, archive.collection().root())?;
+            let CrawlStart { crawl: id, job, kind, recrawl, seeds, .. } = start;
+            let plan = Plan { crawl: id, job, kind, recrawl, seeds, named: Vec::new(), options };
+            crate::crawl::sum_up(&operator.custody, &plan, crawl)?;
         } else if !absent.is_empty() {
             tracing::warn!(
                 "crawl {} is not whole yet: import the folder of worker {} too, or see `fingerpost join --lost`",

@@ -93,7 +93,7 @@ fn show_database(url: &str, mut out: Out) -> Result<()> {
         _ if status.is_finished() => "finished",
         Stage::Ended => "limited",
         _ if status.workers.iter().any(|worker| worker.state == WorkerState::Working) => "running",
-        _ => "interrupted",
+        _ => "stopped",
     };
     let row = json!({
         "job": crawl.job,
@@ -136,7 +136,7 @@ fn show_crawl(shelf: &Shelf, crawl: &CrawlInfo, out: &mut Out) -> Result<()> {
         let looked = share::look(&membership.frontier, Some(&crawl.id));
         looked.inspect_err(|error| tracing::warn!("the other workers are not shown: {error:#}")).ok()
     });
-    let absent = shelf.archive.absent_workers(crawl)?;
+    let absent = shelf.archive.absent_workers(crawl);
     let row = json!({
         "job": crawl.job,
         "kind": crawl.kind,

@@ -78,8 +78,6 @@ pub(super) struct Engine<'a> {
     plan: &'a Plan,
     state: State,
     worker: Option<&'a mut Worker>,
-    /// The workers that hold a part of a shared crawl, once it has ended.
-    sharers: Vec<String>,
     gate: Gate,
     retry: RetryPolicy,
     fetcher: Arc<Fetcher>,
@@ -134,7 +132,6 @@ impl<'a> Engine<'a> {
             unwritten_bytes: 0,
             has_unsynced: false,
             worker: None,
-            sharers: Vec::new(),
             disk_checked_at: 0,
             lacks_room: false,
             began: Instant::now(),
@@ -172,7 +169,13 @@ impl<'a> Engine<'a> {
         self.log.flush()?;
         self.progress.finish(&self.state);
         let summary = Summary::new(self.plan, &self.state, outcome, self.began.elapsed())?;
-        Ok(Summary { worker: self.worker.map(|worker| worker.name.clone()), ..summary })
+        Ok(match self.worker {
+            // A host's count is of all its holders, so it is no part of one worker's summary.
+            Some(worker) => {
+                Summary { worker: Some(worker.name.clone()), hosts: Default::default(), host_count: 0, ..summary }
+            }
+            None => summary,
+        })
     }
 
     /// Lets what has been fetched be written, and closes the file.
@@ -181,12 +184,13 @@ impl<'a> Engine<'a> {
         let mut is_closing = false;
         loop {
             if !is_closing && (self.unwritten == 0 || tokio::time::Instant::now() >= deadline) {
+                let parts = self.shared_parts()?;
                 self.pipeline.close(Some(Note::CrawlEnd(CrawlEnd {
                     crawl: self.plan.crawl.clone(),
                     time: Timestamp::now(),
                     outcome,
                     sources: self.state.harvest.reports(),
-                    workers: std::mem::take(&mut self.sharers),
+                    parts,
                 })));
                 is_closing = true;
             }

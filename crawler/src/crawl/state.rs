@@ -152,6 +152,7 @@ impl State {
         if request.route.path.purpose() != Some(Hop::Prerequisite) {
             let bytes = capture.fetch.response.as_ref().map(|response| response.length);
             self.frontier.finish(&request.target, self.site.rank(request), bytes)?;
+            self.frontier.sharing().into_iter().for_each(|sharing| sharing.count_on(place));
             self.tally.count(&capture, is_revisit, self.site.follows_links(), || self.past.is_news(&capture));
         }
         self.site

@@ -1,6 +1,6 @@
 //! A folder's part in a crawl that several machines share.
 
-use std::{fs, path::PathBuf, task::Poll, time::Duration};
+use std::{fs, task::Poll, time::Duration};
 
 use anyhow::{Context, Result};
 use fingerpost_collection::{Collection, publish};
@@ -14,35 +14,39 @@ use crate::{
     settings::Options,
 };
 
-const FILE: &str = "worker.json";
-
 /// What a folder keeps of a shared crawl, so that it can go on with it.
 #[derive(Serialize, Deserialize)]
 pub struct Membership {
     /// The name that its WARC files carry.
     pub worker: String,
+    pub job: String,
     /// The database, without the password.
     pub frontier: String,
 }
 
 impl Membership {
-    fn path(collection: &Collection, crawl: &CrawlId) -> PathBuf {
-        collection.crawl_folder(crawl).join(FILE)
+    /// The newest shared crawl of `job` that the folder has entered.
+    pub fn newest(collection: &Collection, job: &str) -> Option<CrawlId> {
+        let folders = fs::read_dir(collection.root().join("crawls")).into_iter().flatten().flatten();
+        let crawls = folders.filter_map(|folder| CrawlId::parse(folder.file_name().to_str()?));
+        crawls
+            .filter(|crawl| Self::read(collection, crawl).is_ok_and(|own| own.is_some_and(|own| own.job == job)))
+            .max()
     }
 
     pub fn read(collection: &Collection, crawl: &CrawlId) -> Result<Option<Self>> {
-        let path = Self::path(collection, crawl);
+        let path = collection.worker_file(crawl);
         let read = || Ok::<_, anyhow::Error>(serde_json::from_slice(&fs::read(&path)?)?);
         let advice = || format!("cannot read {}; use `fingerpost join` with another folder", path.display());
         path.exists().then(read).transpose().with_context(advice)
     }
 
     /// Makes the folder a worker of `crawl`, under the name that it had before if it was one.
-    pub fn enter(collection: &Collection, crawl: &CrawlId, address: &Address) -> Result<Self> {
+    pub fn enter(collection: &Collection, crawl: &CrawlId, job: &str, address: &Address) -> Result<Self> {
         let worker =
             Self::read(collection, crawl)?.map_or_else(|| format!("w{:08x}", fastrand::u32(..)), |known| known.worker);
-        let membership = Self { worker, frontier: address.to_string() };
-        publish(&Self::path(collection, crawl), |file| Ok(serde_json::to_writer_pretty(file, &membership)?))?;
+        let membership = Self { worker, job: job.to_owned(), frontier: address.to_string() };
+        publish(&collection.worker_file(crawl), |file| Ok(serde_json::to_writer_pretty(file, &membership)?))?;
         Ok(membership)
     }
 }

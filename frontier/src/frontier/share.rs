@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use fingerpost_model::host_key;
+use fingerpost_model::{Place, host_key};
 use foldhash::HashSet;
 
 use super::Frontier;
@@ -56,6 +56,11 @@ impl Sharing {
         Ok(())
     }
 
+    /// Has the next commit say that the crawl counts on the record at `place`, and on all before it in its file.
+    pub fn count_on(&mut self, place: &Place) {
+        self.post.files.insert(place.file.clone(), place.offset);
+    }
+
     /// Has the next commit tell every worker of `item`.
     pub fn announce(&mut self, item: Vec<u8>) {
         self.post.news.push(item);
@@ -107,7 +112,7 @@ impl Frontier {
         let mut count = 0;
         loop {
             let holdings = self.store.holdings_of(worker)?;
-            let Some(sharing) = self.sharing.as_mut().filter(|_| !holdings.is_empty()) else { return Ok(count) };
+            let Some(sharing) = &mut self.sharing else { return Ok(count) };
             for mut tasks in holdings.iter().map(|holding| &holding.tasks[..]) {
                 while !tasks.is_empty() {
                     let (task, length) = Task::unpack(tasks)?;
@@ -117,6 +122,9 @@ impl Frontier {
             }
             sharing.post.lost = Some((worker.to_owned(), holdings.iter().map(|holding| holding.id).collect()));
             self.commit(Instant::now())?;
+            if holdings.is_empty() {
+                return Ok(count);
+            }
         }
     }
 

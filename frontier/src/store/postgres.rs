@@ -112,6 +112,8 @@ impl Session {
             &post.held_tasks,
             &(post.fetched as i64),
             &(post.fetched_bytes as i64),
+            &column(&post.files, |(name, _)| &**name),
+            &column(&post.files, |(_, offset)| *offset as i64),
             &post.lost.as_ref().map(|(worker, _)| worker),
             &post.lost.as_ref().map(|(_, holdings)| holdings),
             &post.has_seeds,

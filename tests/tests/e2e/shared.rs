@@ -17,7 +17,7 @@ struct Worker(Child);
 
 impl Worker {
     fn start(mut command: Command) -> Self {
-        Self(command.env("PGPASSWORD", Postgres::PASSWORD).stdout(Stdio::null()).spawn().unwrap())
+        Self(command.env("PGPASSWORD", Postgres::PASSWORD).arg("--quiet").stdout(Stdio::null()).spawn().unwrap())
     }
 
     fn signal(&self, name: &str) {
@@ -147,6 +147,11 @@ fn a_lost_folder_is_missed_and_fetched_again_and_the_merged_collection_recrawls_
         (plant(&bench, 4, 20), postgres.url_with_password(), bench.path("lost"), bench.path("new"));
     run(&mut capture(&bench, &url, &["--max-urls", "30"])).exits(3).says("reached a limit");
     run(&mut capture(&bench, &url, &["http://other.example/"])).exits(1).says("other seeds");
+    run(&mut bench.crawler("capture", &["http://h0.example/p0", "--frontier", &url, "--scope", "page"])).exits(2);
+    let resume = |more: &[&str]| {
+        run(fingerpost().arg("resume").arg(&bench.dir).args(more).env("PGPASSWORD", Postgres::PASSWORD))
+    };
+    resume(&["--scope", "page"]).exits(2).says("cannot change");
     let mut rest = fingerpost();
     let first: Vec<_> = capture(&bench, &url, &["--max-urls", "0"]).get_args().map(ToOwned::to_owned).collect();
     run(rest.args(first.iter().map(|arg| if *arg == bench.dir { lost.as_ref() } else { arg.as_os_str() }))).exits(0);
@@ -154,10 +159,11 @@ fn a_lost_folder_is_missed_and_fetched_again_and_the_merged_collection_recrawls_
     let schema = postgres.sql("SELECT max(nspname) FROM pg_namespace WHERE nspname LIKE 'fingerpost%'");
     assert_eq!(postgres.sql(&format!("SELECT count(DISTINCT url) FROM {schema}.urls WHERE url LIKE '%/p%'")), "80");
 
-    run(fingerpost().arg("resume").arg(&bench.dir).args(["--max-urls", "0"]).env("PGPASSWORD", Postgres::PASSWORD))
-        .exits(0);
-    let (partial, report) = merge(&[own_folder(&bench)]);
-    assert_eq!(report["absent_workers"][0], name);
+    resume(&[]).exits(0);
+    bench.ask("verify", &[]).exits(0);
+    let partial = Bench::default();
+    assert_eq!(partial.rows("import", &[&own_folder(&bench)])[0]["absent_workers"][0], name);
+    partial.ask("verify", &[]).exits(3).says(&name);
     partial.ask("status", &[]).says("not whole");
 
     run(join(&url, &new).args(["--lost", "nobody"])).exits(2);
@@ -184,6 +190,39 @@ fn a_seed_that_moves_and_a_url_that_fails_are_handled_as_on_one_machine() {
     assert_eq!(second.exit_code(), Some(0));
     let (merged, _) = merge(&[own_folder(&bench), bench.path("second")]);
     assert_eq!(pages_in(&merged), ["", "a", "late"].map(|path| format!("http://www.s.example/{path}")).into());
+}
+
+#[test]
+#[ignore = "needs postgresql"]
+fn merged_folders_resume_alone_whatever_the_order_of_their_files() {
+    let (bench, postgres) = (Bench::default(), Postgres::start());
+    bench.web.put("s.example/", moved("http://www.s.example/")).put("www.s.example/", html(links(["a"])));
+    bench.web.put("www.s.example/a", html(links(["b"]))).put("www.s.example/b", html("b"));
+    let (url, second) = (postgres.url_with_password(), Bench::default());
+    bench.capture(&["http://s.example/", "--frontier", &url, "--warc-prefix", "z", "--max-urls", "1"]).exits(3);
+    let detour = format!("::127.0.0.1:{}", bench.web.port);
+    let more = ["--warc-prefix", "a", "--max-urls", "5", "--connect-to", &detour];
+    second.capture(&[&["http://s.example/", "--frontier", &url], &more[..]].concat()).exits(3);
+    postgres.bring_down();
+    let (merged, _) = merge(&[own_folder(&second), own_folder(&bench)]);
+    assert!(
+        pages_in(&merged).contains("http://www.s.example/") && !pages_in(&merged).contains("http://www.s.example/b")
+    );
+    merged.ask("resume", &["--max-urls", "0"]).exits(0);
+    assert_eq!(pages_in(&merged), ["", "a", "b"].map(|path| format!("http://www.s.example/{path}")).into());
+}
+
+#[test]
+#[ignore = "needs postgresql"]
+fn the_only_worker_can_die_and_lose_its_folder() {
+    let (bench, postgres) = (Bench::default(), Postgres::start());
+    let (pages, url) = (plant(&bench, 1, 30), postgres.url());
+    let only = Worker::start(capture(&bench, &url, &["--lease", "2s", "--delay", "50ms"]));
+    wait_for("some fetches", || bench.web.hit_count() > 12);
+    drop(only);
+    wait_for("the end of the lease", || workers(&postgres)[0]["state"] == "lost");
+    run(join(&url, &bench.path("new")).args(["--lost", workers(&postgres)[0]["worker"].as_str().unwrap()])).exits(0);
+    assert_eq!(pages_in(&merge(&[bench.path("new")]).0), pages);
 }
 
 #[test]
@@ -224,6 +263,7 @@ fn what_cannot_be_shared_is_refused_before_anything_is_made() {
         run(&mut capture(&bench, &url, &["--works"])).exits(2).says("one machine"),
         run(&mut capture(&bench, "mysql://ann:s3cret@localhost/x", &[])).exits(2).says("postgres://"),
         run(join(&url, &own_folder(&bench)).args(["--delay", "0"])).exits(2).says("same for all workers"),
+        run(fingerpost().args(["resume", &url])).exits(1),
         run(&mut join(&url, &own_folder(&bench))).exits(1).says("refused"),
     ];
     assert!(!bench.dir.exists() && refusals.iter().all(|done| !done.err.contains("s3cret")));

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use fingerpost_frontier::Stage;
-use fingerpost_model::Outcome;
+use fingerpost_model::{Outcome, Part};
 
 use super::Engine;
 
@@ -23,6 +23,13 @@ impl Engine<'_> {
         Ok(())
     }
 
+    /// The files that hold the crawl so far, for the record that ends this run.
+    pub(super) fn shared_parts(&mut self) -> Result<Vec<Part>> {
+        let Some(worker) = &mut self.worker else { return Ok(Vec::new()) };
+        self.state.queued_in_all = Some(worker.database.status(&self.plan.crawl)?.queued);
+        Ok(worker.database.parts(&self.plan.crawl)?)
+    }
+
     fn stage(&mut self) -> Option<Stage> {
         self.state.frontier.sharing().map(|sharing| sharing.stage)
     }
@@ -33,8 +40,6 @@ impl Engine<'_> {
         let Some(worker) = self.worker.as_mut().filter(|_| has_ended || is_over_budget) else { return Ok(None) };
         let status = worker.database.status(&self.plan.crawl)?;
         let is_limited = is_over_budget || status.stage == Stage::Ended;
-        self.state.queued_in_all = Some(status.queued);
-        self.sharers = status.workers.iter().filter(|other| other.urls > 0).map(|other| other.worker.clone()).collect();
         Ok(if status.is_finished() { Some(Outcome::Finished) } else { is_limited.then_some(Outcome::Limited) })
     }
 }

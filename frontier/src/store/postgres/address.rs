@@ -40,8 +40,14 @@ impl Address {
             .filter(|(scheme, _)| matches!(*scheme, "postgres" | "postgresql"))
             .ok_or("write it as postgres://USER@HOST:PORT/DATABASE")?;
         // A password may hold any character, so it ends at the last @ that is not in a parameter.
-        let parameters_at = fingerpost_model::pattern!(r"\?[a-z_]+=").find(rest).map_or(rest.len(), |at| at.start());
+        let parameters = fingerpost_model::pattern!(
+            r"\?(?:user|password|passfile|dbname|options|host|hostaddr|port|ssl[a-z]+|[a-z]+(?:_[a-z]+)+|keepalives)=|\?[^@]*$"
+        );
+        let parameters_at = parameters.find(rest).map_or(rest.len(), |at| at.start());
         let (login, place) = rest[..parameters_at].rsplit_once('@').unwrap_or(("", &rest[..parameters_at]));
+        if place.contains('=') {
+            return Err("its parameters must follow a ?".to_owned());
+        }
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         let start = format!("{scheme}://{user}{}{place}", if user.is_empty() { "" } else { "@" });
         let parameters =
@@ -167,7 +173,7 @@ mod tests {
         let passfile = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&passfile, "# ours\r\ndb:5432:other:*:no\r\ndb:*:crawl:ann:from\\:file\r\n").unwrap();
         for (url, variable, shown, password) in [
-            ("postgres://ann:p@s/s?w%3Ad@db/crawl", None, "postgres://ann@db/crawl", "p@s/s?w:d"),
+            ("postgres://ann:p@s/s?w=%3Ad@db/crawl", None, "postgres://ann@db/crawl", "p@s/s?w=:d"),
             ("postgres://db/crawl?password=a@b&user=ann", None, "postgres://db/crawl?user=ann", "a@b"),
             ("postgresql://ann@db/crawl", Some("from variable"), "postgresql://ann@db/crawl", "from variable"),
             ("postgres://ann@db:6000/crawl", None, "postgres://ann@db:6000/crawl", "from:file"),

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use fingerpost_model::CrawlId;
+use fingerpost_model::{CrawlId, Part};
 use serde::Serialize;
 use strum::{Display, EnumString};
 
@@ -46,6 +46,13 @@ pub struct SharedCrawl {
     pub settings: String,
     /// How long a silent worker keeps its hosts.
     pub lease: Duration,
+}
+
+impl SharedCrawl {
+    /// The name of the schema that holds it.
+    pub fn schema(&self) -> String {
+        schema_of(&self.id)
+    }
 }
 
 /// What has become of a worker.
@@ -178,6 +185,17 @@ impl Database {
              UPDATE {schema}.crawl SET settings = $1, stage = CASE stage WHEN 'ended' THEN 'fetching' ELSE stage END"
         );
         self.link.ask(async |client| client.execute(&update, &[&settings]).await.map(drop))
+    }
+
+    /// The files that hold the crawl called `id`.
+    pub fn parts(&mut self, id: &CrawlId) -> Result<Vec<Part>, StoreError> {
+        let query = format!("SELECT worker, name, last_record FROM {}.files ORDER BY name", schema_of(id));
+        self.link.ask(async |client| {
+            let rows = client.query(&query, &[]).await?;
+            rows.iter()
+                .map(|row| Ok(Part { worker: row.try_get(0)?, file: row.try_get(1)?, offset: number(row, 2)? }))
+                .collect()
+        })
     }
 
     /// How the crawl called `id` stands.

@@ -63,6 +63,7 @@ CREATE TABLE holdings (
     tasks bytea NOT NULL,
     PRIMARY KEY (worker, id)
 );
+CREATE TABLE files (name text PRIMARY KEY, worker text NOT NULL, last_record bigint NOT NULL);
 CREATE VIEW urls AS
 SELECT
     worker,
@@ -129,7 +130,8 @@ CREATE FUNCTION exchange(
     host_rests float8[], host_gaps float8[], hosts_given_up boolean[],
     letter_hosts text[], letter_links bytea[], letters_read bigint[],
     note_names bytea[], note_values bytea[], new_news bytea[],
-    held_urls text[], held_tasks bytea, held_count bigint, held_bytes bigint, lost_worker text, lost_holdings bigint[],
+    held_urls text[], held_tasks bytea, held_count bigint, held_bytes bigint,
+    file_names text[], file_offsets bigint[], lost_worker text, lost_holdings bigint[],
     has_seeds boolean, busy integer, own_gap float8, most integer, may_dismiss boolean
 ) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
@@ -163,10 +165,14 @@ BEGIN
     INSERT INTO notes SELECT me.worker, name, value FROM unnest(note_names, note_values) AS new (name, value)
         WHERE value IS NOT NULL;
     INSERT INTO holdings (worker, urls, tasks) SELECT me.worker, held_urls, held_tasks WHERE cardinality(held_urls) > 0;
+    INSERT INTO files SELECT name, me.worker, reach FROM unnest(file_names, file_offsets) AS new (name, reach)
+        ON CONFLICT (name) DO UPDATE SET last_record = excluded.last_record;
     IF lost_worker IS NOT NULL THEN
-        DELETE FROM holdings WHERE worker = lost_worker AND id = ANY (lost_holdings);
-        UPDATE sessions SET urls = 0, bytes = 0 WHERE worker = lost_worker AND state <> 'working';
+        PERFORM dismiss(id, 'lost') FROM sessions WHERE worker = lost_worker AND state = 'working' AND id <> session;
+        UPDATE sessions SET urls = 0, bytes = 0 WHERE worker = lost_worker;
         DELETE FROM notes WHERE worker = lost_worker;
+        DELETE FROM holdings WHERE worker = lost_worker AND id = ANY (lost_holdings);
+        DELETE FROM files WHERE worker = lost_worker AND NOT EXISTS (SELECT FROM holdings WHERE worker = lost_worker);
     END IF;
     IF news_before IS NOT NULL THEN
         INSERT INTO news SELECT news_before + number, item FROM unnest(new_news) WITH ORDINALITY AS new (item, number);
