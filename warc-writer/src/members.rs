@@ -8,11 +8,13 @@ use std::{
 use flate2::{Compression, write::GzEncoder};
 use libdeflater::{CompressionLvl, Compressor};
 
-use crate::{Header, Spool, digest_of, spool::for_each_piece};
+use crate::{Header, RecordType, Spool, digest_of, spool::for_each_piece};
 
 const RECORD_END: &[u8] = b"\r\n\r\n";
 /// A block is stored without deflating if it is larger than this and no sample of it shrinks.
 const WORTH_SAMPLING: u64 = 64 << 10;
+/// Deflating a shorter request saves under 200 bytes, and takes a tenth of all the time that a small page needs.
+const TINY_REQUEST: u64 = 320;
 const SAMPLE: u64 = 4 << 10;
 
 /// Where a record lies in a file or in [`Members`].
@@ -56,8 +58,9 @@ impl Members {
     /// Adds a record, giving it its `WARC-Block-Digest` and `Content-Length`.
     pub fn push(&mut self, header: Header, block: &Spool) -> io::Result<Span> {
         let (digest, length) = digest_of(&mut block.read_from(0))?;
+        let is_tiny = header.record_type() == Some(RecordType::Request) && length < TINY_REQUEST;
         let head = header.with("WARC-Block-Digest", digest).to_bytes(length);
-        let deflate = length < WORTH_SAMPLING || shrinks(block)?;
+        let deflate = !is_tiny && (length < WORTH_SAMPLING || shrinks(block)?);
         let member = match block.in_memory() {
             Some(bytes) if deflate => gzip(&[&head, bytes, RECORD_END].concat())?.into(),
             Some(bytes) => gzip_stored(&[&head, bytes, RECORD_END]).into(),

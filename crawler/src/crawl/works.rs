@@ -34,8 +34,9 @@ fn backlog_name(number: u64) -> Vec<u8> {
     [BACKLOG].into_iter().chain(number.to_be_bytes()).collect()
 }
 
+/// It begins as `text` does: the works of a list are mostly neighbours, and then share a page of the store.
 fn hashed_name(space: u8, text: &str) -> Vec<u8> {
-    [space].into_iter().chain(Digest::of(text).0.into_iter().take(16)).collect()
+    [space].into_iter().chain(text.bytes().take(64)).chain(Digest::of(text).0.into_iter().take(12)).collect()
 }
 
 /// A work that waits its turn.
