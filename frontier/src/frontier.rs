@@ -29,7 +29,7 @@ use crate::{
 };
 
 /// The most seen targets indexed in memory, at about 15 bytes each. Past it, idle hosts' indexes are dropped.
-const MAX_LOADED: usize = 5_000_000;
+const MAX_LOADED: usize = 8_000_000;
 
 /// The right to one connection to a host. It must come back through [`Frontier::release`].
 #[derive(Debug)]
