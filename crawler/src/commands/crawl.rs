@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
 use fingerpost_collection::{Archive, Collection, CrawlInfo, Custody, Job};
 use fingerpost_harvest::{Purpose, Source};
-use fingerpost_model::{CrawlId, JobKind};
+use fingerpost_model::{CrawlId, CrawlStart, JobKind};
 use fingerpost_scope::SeedLine;
 use fingerpost_works::Identifier;
 use jiff::{SignedDuration, Timestamp};
@@ -80,6 +80,20 @@ pub fn unfinished(crawls: &[CrawlInfo]) -> impl Iterator<Item = &CrawlInfo> {
     crawls.iter().filter(move |crawl| !crawl.is_finished() && crawl.kind != JobKind::Import && !is_overtaken(crawl))
 }
 
+/// A new id that sorts after `last`, even if this clock is behind the one that made that.
+pub(super) fn id_after(last: Option<&CrawlId>) -> CrawlId {
+    let after_last = last.and_then(|last| last.time()?.checked_add(SignedDuration::from_millis(1)).ok());
+    CrawlId::new(Timestamp::now().max(after_last.unwrap_or_default()), fastrand::u16(..))
+}
+
+/// The plan of the crawl that `start` opens, under `options`.
+pub(super) fn plan_of(start: CrawlStart, options: Options) -> Plan {
+    let CrawlStart { crawl, job, kind, recrawl, seeds, .. } = start;
+    let mut read = Seeds::new(kind);
+    seeds.iter().for_each(|seed| _ = read.add(seed, String::new));
+    Plan { crawl, job, kind, recrawl, seeds, named: read.named, options }
+}
+
 /// The one writer of a collection, for the length of a command.
 pub struct Operator {
     pub custody: Custody,
@@ -98,14 +112,9 @@ impl Operator {
         Ok(self.custody.collection().archive()?)
     }
 
-    /// An id that sorts after every other, even if the clock has been set back.
+    /// An id that sorts after every other.
     pub fn new_crawl(&self) -> Result<CrawlId> {
-        let after_last = self
-            .archive()?
-            .crawls()?
-            .last()
-            .and_then(|last| last.id.time()?.checked_add(SignedDuration::from_millis(1)).ok());
-        Ok(CrawlId::new(Timestamp::now().max(after_last.unwrap_or_default()), fastrand::u16(..)))
+        Ok(id_after(self.archive()?.crawls()?.last().map(|last| &last.id)))
     }
 
     /// Saves `options` as the job's, once they have proved usable.
@@ -125,17 +134,7 @@ impl Operator {
         } else {
             Options { retry_failed: then.retry_failed, ..options.clone() }
         };
-        let mut seeds = Seeds::new(start.kind);
-        start.seeds.iter().for_each(|seed| _ = seeds.add(seed, String::new));
-        Ok(Plan {
-            crawl: start.crawl,
-            job: start.job,
-            kind: start.kind,
-            recrawl: start.recrawl,
-            seeds: start.seeds,
-            named: seeds.named,
-            options,
-        })
+        Ok(plan_of(start, options))
     }
 
     /// Runs a crawl and prints its summary.

@@ -10,11 +10,11 @@ use anyhow::{Result, bail};
 use clap::Args;
 use fingerpost_collection::{Collection, Job};
 use fingerpost_frontier::{Database, SharedCrawl, SharedStatus, WorkerState};
-use fingerpost_model::{CrawlId, CrawlStart, JobKind};
+use fingerpost_model::{CrawlId, JobKind};
 
 use super::{
     Manner,
-    crawl::{Given, Operator, check},
+    crawl::{Given, Operator, check, id_after, plan_of},
     seeds::Seeds,
 };
 use crate::{
@@ -96,12 +96,10 @@ pub(super) fn begin(operator: &Operator, plan: Plan, url: &str) -> Result<Plan> 
             tracing::info!("Joining crawl {id}, which has the same seeds and is not finished.");
             break running.id;
         }
-        // Machines' clocks differ, and the newest crawl must sort last.
-        let after = newest.as_ref().and_then(|id| id.time()?.checked_add(Duration::from_millis(1)).ok());
-        let id = after.map(|time| CrawlId::new(time, fastrand::u16(..))).max(Some(plan.crawl.clone()));
+        let id = id_after(newest.as_ref()).max(plan.crawl.clone());
         let (job, seeds, settings, lease) =
             (plan.job.clone(), plan.seeds.clone(), settings.clone(), plan.options.lease());
-        let crawl = SharedCrawl { id: id.unwrap_or_else(|| plan.crawl.clone()), job, seeds, settings, lease };
+        let crawl = SharedCrawl { id, job, seeds, settings, lease };
         if database.begin(&crawl, newest.as_ref())? {
             break crawl.id;
         }
@@ -233,13 +231,17 @@ impl Join {
     }
 }
 
+fn no_crawl(database: &Database) -> anyhow::Error {
+    anyhow::anyhow!("{} has no crawl; start one with `fingerpost capture --frontier`", database.address())
+}
+
 fn wait_for_crawl(database: &mut Database, stop: &Stop) -> Result<SharedCrawl> {
     let began = Instant::now();
     loop {
         match database.newest()? {
             Some(id) => return Ok(database.crawl(&id)?),
             None if began.elapsed() < FIRST_WORKER && !stop.is_asked() => std::thread::sleep(FIRST_WORKER / 50),
-            None => bail!("{} has no crawl; start one with `fingerpost capture --frontier`", database.address()),
+            None => return Err(no_crawl(database)),
         }
     }
 }
@@ -266,7 +268,7 @@ pub(super) fn look(url: &str, id: Option<&CrawlId>) -> Result<(SharedCrawl, Shar
     let began = Instant::now();
     let mut database = open_database(url, Arc::new(move || began.elapsed() > FIRST_WORKER * 4))?;
     let Some(id) = id.cloned().map_or_else(|| database.newest(), |id| Ok(Some(id)))? else {
-        bail!("{} has no crawl; start one with `fingerpost capture --frontier`", database.address());
+        return Err(no_crawl(&database));
     };
     Ok((database.crawl(&id)?, database.status(&id)?))
 }
@@ -299,9 +301,7 @@ pub(super) fn after_import(operator: &Operator, has_new_files: bool) -> Result<V
         if absent.is_empty() && (has_new_files || !is_summed_up) {
             let start = archive.start_of(crawl)?;
             let options = Options::from_table(start.settings.parse()?, archive.collection().root())?;
-            let CrawlStart { crawl: id, job, kind, recrawl, seeds, .. } = start;
-            let plan = Plan { crawl: id, job, kind, recrawl, seeds, named: Vec::new(), options };
-            crate::crawl::sum_up(&operator.custody, &plan, crawl)?;
+            crate::crawl::sum_up(&operator.custody, &plan_of(start, options), crawl)?;
         } else if !absent.is_empty() {
             tracing::warn!(
                 "crawl {} is not whole yet: import the folder of worker {} too, or see `fingerpost join --lost`",
