@@ -57,8 +57,19 @@ fn order([a, b, c, d, rest @ ..]: &Fingerprint) -> (u64, u32) {
 }
 
 impl Index {
+    /// Fingerprints are spread evenly, so the search starts where `target` should be, and touches little memory.
     fn find(&self, target: &Fingerprint) -> Result<usize, usize> {
-        self.sorted.binary_search_by_key(&order(target), |(known, _)| order(known))
+        let (wanted, length) = (order(target), self.sorted.len());
+        let guess = ((u128::from(wanted.0) * length as u128) >> 64) as usize;
+        let (mut low, mut high, mut step) = (guess, guess, 4);
+        while low > 0 && order(&self.sorted[low - 1].0) >= wanted {
+            (low, high, step) = (low.saturating_sub(step), low, step * 2);
+        }
+        while high < length && order(&self.sorted[high].0) <= wanted {
+            (low, high, step) = (high, length.min(high + step), step * 2);
+        }
+        let found = self.sorted[low..high].binary_search_by_key(&wanted, |(known, _)| order(known));
+        found.map(|at| low + at).map_err(|at| low + at)
     }
 
     fn merge(&mut self) {
@@ -131,5 +142,28 @@ impl Seen {
     /// Drops the index. Only right after a commit.
     pub(crate) fn unload(&mut self) {
         self.index = None;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_from_a_guess_finds_what_bisection_does_however_fingerprints_are_spread() {
+        let mut rng = fastrand::Rng::with_seed(7);
+        for bytes in [0..=255, 0..=1, 254..=255] {
+            let mut index = Index::default();
+            for _ in 0..2000 {
+                let target: Fingerprint = std::array::from_fn(|_| rng.u8(bytes.clone()));
+                let expected = index.sorted.binary_search_by_key(&order(&target), |(known, _)| order(known));
+                assert_eq!(index.find(&target), expected);
+                let at = expected.unwrap_or_else(|at| {
+                    index.sorted.insert(at, (target, Mark(0)));
+                    at
+                });
+                assert_eq!(index.find(&target), Ok(at));
+            }
+        }
     }
 }
