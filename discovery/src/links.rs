@@ -9,6 +9,8 @@ pub(crate) const MAX_LINKS: usize = 200_000;
 /// The most bytes of URLs from one response. A long base and many short links would multiply otherwise.
 const MAX_BYTES: usize = 32 << 20;
 
+const USUAL_LINKS: usize = 48;
+
 #[derive(Default)]
 pub(crate) struct Links {
     groups: Vec<LinkGroup>,
@@ -29,11 +31,11 @@ impl Links {
         is_full
     }
 
-    pub(crate) fn add(&mut self, url: &Url, hop: Hop, found_by: FoundBy) {
-        if !is_fetchable(url) || self.is_full() || !self.seen.insert((identity(url), hop)) {
+    pub(crate) fn add(&mut self, mut url: Url, hop: Hop, found_by: FoundBy) {
+        self.seen.reserve(if self.seen.is_empty() { USUAL_LINKS } else { 0 });
+        if !is_fetchable(&url) || self.is_full() || !self.seen.insert((identity(&url), hop)) {
             return;
         }
-        let mut url = url.clone();
         url.set_fragment(None);
         // A browser does not send the credentials of a link, and the archive should not spread them.
         if !url[url::Position::BeforeUsername..url::Position::BeforeHost].is_empty() {
@@ -49,7 +51,7 @@ impl Links {
     /// Adds a reference as it was written. An empty one names nothing.
     pub(crate) fn add_written(&mut self, base: &Url, written: &str, hop: Hop, found_by: FoundBy) {
         if let Some(url) = Some(written.trim()).filter(|written| !written.is_empty()).and_then(|w| base.join(w).ok()) {
-            self.add(&url, hop, found_by);
+            self.add(url, hop, found_by);
         }
     }
 

@@ -117,7 +117,7 @@ impl Document {
             return self.resolve_as_utf8(written);
         }
         let options = Url::options().base_url(Some(&self.base));
-        options.encoding_override(Some(&|query| self.encode(query))).parse(without_fragment(written)).ok().map(Rc::new)
+        options.encoding_override(Some(&|query| self.encode(query))).parse(split_fragment(written).0).ok().map(Rc::new)
     }
 
     /// The text of `bytes`, which are those that it was parsed from.
@@ -131,11 +131,11 @@ impl Document {
     }
 
     pub(crate) fn resolve_as_utf8(&self, written: &str) -> Option<Rc<Url>> {
-        let written = without_fragment(written);
-        resolved::join(&self.base, written)
+        resolved::join(&self.base, split_fragment(written).0)
     }
 }
 
-fn without_fragment(written: &str) -> &str {
-    &written[..written.bytes().position(|byte| byte == b'#').unwrap_or(written.len())]
+/// A reference without its fragment, and that fragment without its `#`.
+pub(crate) fn split_fragment(written: &str) -> (&str, &str) {
+    memchr::memchr(b'#', written.as_bytes()).map_or((written, ""), |at| (&written[..at], &written[at + 1..]))
 }

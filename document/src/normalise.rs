@@ -55,11 +55,11 @@ pub(crate) fn normal_text(text: &str, preformatted: bool) -> String {
 }
 
 fn write_start_tag(element: Node<'_>, xml: &mut String) {
-    let qualified = |attribute: &html5ever::Attribute| match attribute.name.prefix.as_deref() {
-        None | Some("") => xml_name(&attribute.name.local).into_owned(),
-        Some(prefix) => xml_name(&format!("{prefix}:{}", attribute.name.local)).into_owned(),
+    let qualified = |name: &html5ever::QualName| match name.prefix.as_deref() {
+        None | Some("") => xml_name(&name.local).into_owned(),
+        Some(prefix) => xml_name(&format!("{prefix}:{}", name.local)).into_owned(),
     };
-    let mut attributes: Vec<_> = element.raw_attributes().iter().map(|a| (qualified(a), &*a.value)).collect();
+    let mut attributes: Vec<_> = element.qualified_attributes().map(|(name, value)| (qualified(name), value)).collect();
     attributes.sort_unstable();
     attributes.dedup_by(|one, other| one.0 == other.0);
     let _ = write!(xml, "<{}", xml_name(element.name()));

@@ -1,11 +1,11 @@
-//! A cache in front of URL parsing. The pages of one folder repeat their own references, and each other's.
+//! Quick ways to resolve a reference: most are a plain path, and pages repeat the others.
 
 use std::{cell::RefCell, hash::BuildHasher, rc::Rc};
 
 use foldhash::fast::RandomState;
 use url::{Position, Url};
 
-const SLOTS: usize = 1 << 14;
+const SLOTS: usize = 1 << 11;
 const MAX_KEY: usize = 400;
 
 #[derive(Clone, Default)]
@@ -20,8 +20,36 @@ thread_local! {
     static CACHE: RefCell<(RandomState, Vec<Slot>)> = RefCell::new((RandomState::default(), vec![Slot::default(); SLOTS]));
 }
 
+/// The two stretches that the text of `base.join(written)` consists of, if `written` is a path with nothing to escape.
+pub(crate) fn splice<'a>(base: &'a Url, written: &'a str) -> Option<[&'a str; 2]> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b'-' | b'.' | b'/' | b'_' | b'~');
+    if !matches!(base.scheme(), "http" | "https") || !written.bytes().fold(true, |all, byte| all & is_plain(byte)) {
+        return None;
+    }
+    let (root, mut kept, mut rest) = (base[..Position::BeforePath].len(), &base[..Position::AfterPath], written);
+    let up_to_slash =
+        |text: &'a str| Some(&text[..=text.bytes().rposition(|byte| byte == b'/').filter(|at| *at >= root)?]);
+    match written.as_bytes() {
+        [] => return Some([&base[..Position::AfterQuery], ""]),
+        [b'/', b'/', ..] => return None,
+        [b'/', ..] => kept = &kept[..root],
+        _ => kept = up_to_slash(kept)?,
+    }
+    while let Some(further) = rest.strip_prefix("../") {
+        // The parser does not climb out of a folder that looks like a drive, such as `c:`.
+        let folder = kept.strip_suffix('/').filter(|folder| !folder.ends_with([':', '|']))?;
+        (kept, rest) = (up_to_slash(folder)?, further);
+    }
+    let has_dot_segment = rest.starts_with('.') || rest.as_bytes().windows(2).any(|pair| pair == b"/.");
+    (!has_dot_segment).then_some([kept, rest])
+}
+
 /// `base.join(written)`.
 pub(crate) fn join(base: &Url, written: &str) -> Option<Rc<Url>> {
+    // Only a host is slow to parse.
+    if !written.as_bytes().windows(2).take(8).any(|pair| pair == b"//") {
+        return base.join(written).ok().map(Rc::new);
+    }
     // A reference with a path of its own takes no more from the base than its folder. `http:?q` has none.
     let has_path = written.starts_with(|c: char| c.is_ascii_alphanumeric() || "/._".contains(c))
         && written.split_once(':').is_none_or(|(_, rest)| rest.starts_with("//"));
@@ -47,15 +75,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_cache_never_answers_otherwise_than_the_parser() {
-        let bases =
-            ["http://s.example/a/", "http://s.example/a/b", "http://s.example/a/c?d/e", "https://s.example/a/b"];
-        let (pieces, mut rng) =
-            (["x", "/", "..", "?", "http:", "https:", ":", "\t", " ", "\\"], fastrand::Rng::with_seed(4));
-        for _ in 0..20_000 {
-            let base: Url = bases[rng.usize(..bases.len())].parse().unwrap();
-            let written: String = (0..rng.usize(..4)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
-            assert_eq!(join(&base, &written).as_deref(), base.join(&written).ok().as_ref(), "{base} {written:?}");
+    fn the_quick_ways_never_answer_otherwise_than_the_parser() {
+        let paths = ["/a/", "/a/b", "/a/c?d/e#f", "", "/a//b/", "/c:/d", "/C|/d/e", "/a/b/c/d"];
+        let pieces =
+            ["x", "/", "//", ".", "..", "../", "../", "?", "http:", "https:", ":", "\t", " ", "\\", "%2e", "~"];
+        let (mut rng, mut spliced) = (fastrand::Rng::with_seed(4), 0);
+        for _ in 0..40_000 {
+            let origin = rng.choice(["http://s.example", "https://u@s.example:81", "file://", "x://s"]).unwrap();
+            let base: Url = format!("{origin}{}", rng.choice(paths).unwrap()).parse().unwrap();
+            let written: String = (0..rng.usize(..5)).filter_map(|_| rng.choice(pieces)).collect();
+            let expected = base.join(&written).ok();
+            assert_eq!(join(&base, &written).as_deref(), expected.as_ref(), "{base} {written:?}");
+            if let Some(stretches) = splice(&base, &written) {
+                assert_eq!(stretches.concat(), expected.unwrap().as_str(), "{base} {written:?}");
+                spliced += 1;
+            }
         }
+        assert!(spliced > 3000);
     }
 }

@@ -1,12 +1,13 @@
 //! CSS selectors over a document.
 
 use foldhash::HashMap;
+use html5ever::Attribute;
 use scraper::{ElementRef, Html, node::Element};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Document, Node,
-    tree::{Data, Step, TreeWriter},
+    tree::{Step, TreeWriter},
 };
 
 /// A selector that could not be parsed.
@@ -70,8 +71,11 @@ impl Document {
             let Some(mut parent) = open.last().and_then(|id| copy.tree.get_mut(*id)) else { break };
             match step {
                 Step::Open(node) => {
-                    let Data::Element(name, attributes) = node.data() else { continue };
-                    let id = parent.append(scraper::Node::Element(Element::new(name.clone(), attributes.clone()))).id();
+                    let attributes = node.qualified_attributes();
+                    let attributes =
+                        attributes.map(|(name, value)| Attribute { name: name.clone(), value: value.into() });
+                    let element = Element::new(node.qualified_name().clone(), attributes.collect());
+                    let id = parent.append(scraper::Node::Element(element)).id();
                     positions.insert(id, node.position());
                     open.push(id);
                 }
@@ -92,18 +96,17 @@ impl Document {
             marked
         };
         let (ignored, chosen) = (marks(&matches.split_off(selection.only.len())), marks(&matches));
-        let mut writer = TreeWriter::with_capacity(0);
+        let mut writer = TreeWriter::for_source(0);
         let (mut ignoring, mut keeping) = (0, usize::from(selection.only.is_empty()));
         for step in self.root().walk() {
             match step {
                 Step::Open(node) if ignoring > 0 || ignored[node.position()] => ignoring += 1,
                 Step::Close(_) if ignoring > 0 => ignoring -= 1,
                 Step::Open(node) if keeping > 0 || chosen[node.position()] => {
-                    let Data::Element(name, attributes) = node.data() else { continue };
                     keeping += 1;
-                    writer.open(name.clone(), attributes.clone());
+                    writer.open_copy(node);
                 }
-                Step::Text(text) if keeping > 0 && ignoring == 0 => writer.text(text.into()),
+                Step::Text(text) if keeping > 0 && ignoring == 0 => writer.text(text),
                 Step::Close(_) if keeping > 0 => {
                     keeping -= 1;
                     writer.close();

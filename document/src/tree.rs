@@ -1,33 +1,78 @@
 //! A parsed tree, laid out in document order so that no walk needs recursion.
 
-use html5ever::{Attribute, QualName, ns, tendril::StrTendril};
+mod writer;
 
-#[derive(Clone, Debug)]
-pub(crate) enum Data {
-    Root,
-    Element(QualName, Vec<Attribute>),
-    Text(StrTendril),
+use html5ever::{QualName, ns};
+
+pub(crate) use self::writer::TreeWriter;
+
+/// The number of an element's or an attribute's name among the names of its tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct NameId(u32);
+
+impl NameId {
+    const ROOT: Self = Self(0);
+    const TEXT: Self = Self(1);
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Stretch {
+    from: u32,
+    to: u32,
+}
+
+impl Stretch {
+    fn range(self) -> std::ops::Range<usize> {
+        self.from as usize..self.to as usize
+    }
 }
 
 #[derive(Debug)]
 struct Slot {
-    data: Data,
+    name: NameId,
     parent: u32,
     /// The index after its last descendant.
     end: u32,
+    /// A text's place in [`Tree::texts`], or an element's in [`Tree::attributes`].
+    content: Stretch,
     /// The [`name_bit`] of each of its attributes. Most look-ups are for one that is not there.
-    attribute_bits: u64,
+    attribute_bits: u32,
+}
+
+#[derive(Debug)]
+struct Attribute {
+    name: NameId,
+    /// Its place in [`Tree::values`].
+    value: Stretch,
+}
+
+#[derive(Debug)]
+struct Name {
+    qualified: QualName,
+    /// The same as in `qualified`, where it is slower to reach.
+    local: Box<str>,
+    bit: u32,
 }
 
 #[inline(always)]
-fn name_bit(name: &str) -> u64 {
-    1 << ((name.len() * 11 + usize::from(name.as_bytes().first().copied().unwrap_or(0))) % 64)
+fn name_bit(name: &str) -> u32 {
+    1 << ((name.len() * 11 + usize::from(name.as_bytes().first().copied().unwrap_or(0))) % 32)
 }
 
 /// Elements and text. Comments, doctypes and processing instructions are not kept, and adjacent texts are one.
-#[derive(Debug)]
+///
+/// No node owns memory, so a tree costs a few allocations however large it is.
+#[derive(Debug, Default)]
 pub(crate) struct Tree {
     slots: Vec<Slot>,
+    names: Vec<Name>,
+    attributes: Vec<Attribute>,
+    texts: String,
+    values: String,
 }
 
 impl Tree {
@@ -38,54 +83,15 @@ impl Tree {
     pub(crate) fn node(&self, index: usize) -> Node<'_> {
         Node { tree: self, index }
     }
-}
 
-/// Builds a [`Tree`] in document order.
-pub(crate) struct TreeWriter {
-    slots: Vec<Slot>,
-    current: u32,
-}
-
-impl TreeWriter {
-    pub(crate) fn with_capacity(nodes: usize) -> Self {
-        let mut slots = Vec::with_capacity(nodes + 1);
-        slots.push(Slot { data: Data::Root, parent: 0, end: 0, attribute_bits: 0 });
-        Self { slots, current: 0 }
+    /// Its local names, in the order of [`NameId::index`]. What follows from a name can be worked out once for each.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(|name| &*name.local)
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.slots.len()
-    }
-
-    pub(crate) fn open(&mut self, name: QualName, attributes: Vec<Attribute>) {
-        let parent = std::mem::replace(&mut self.current, self.slots.len() as u32);
-        let attribute_bits = attributes.iter().fold(0, |bits, attribute| bits | name_bit(&attribute.name.local));
-        self.slots.push(Slot { data: Data::Element(name, attributes), parent, end: 0, attribute_bits });
-    }
-
-    pub(crate) fn text(&mut self, text: StrTendril) {
-        let end = self.slots.len() as u32 + 1;
-        match self.slots.last_mut() {
-            Some(Slot { data: Data::Text(before), parent, .. }) if *parent == self.current => {
-                before.push_tendril(&text)
-            }
-            _ => self.slots.push(Slot { data: Data::Text(text), parent: self.current, end, attribute_bits: 0 }),
-        }
-    }
-
-    pub(crate) fn close(&mut self) {
-        let end = self.slots.len() as u32;
-        let slot = &mut self.slots[self.current as usize];
-        slot.end = end;
-        self.current = slot.parent;
-    }
-
-    pub(crate) fn finish(mut self) -> Tree {
-        while self.current != 0 {
-            self.close();
-        }
-        self.close();
-        Tree { slots: self.slots }
+    /// The bytes of all its texts.
+    pub(crate) fn text_length(&self) -> usize {
+        self.texts.len()
     }
 }
 
@@ -105,8 +111,8 @@ pub struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    pub(crate) fn data(self) -> &'a Data {
-        &self.tree.slots[self.index].data
+    fn slot(self) -> &'a Slot {
+        &self.tree.slots[self.index]
     }
 
     /// Its place in document order.
@@ -124,47 +130,60 @@ impl<'a> Node<'a> {
         (self.index..self.end()).contains(&other.index)
     }
 
+    pub(crate) fn name_id(self) -> NameId {
+        self.slot().name
+    }
+
+    pub(crate) fn qualified_name(self) -> &'a QualName {
+        &self.tree.names[self.name_id().index()].qualified
+    }
+
     /// The local name of an element; empty for other nodes.
+    #[inline]
     pub fn name(self) -> &'a str {
-        match self.data() {
-            Data::Element(name, _) => &name.local,
-            _ => "",
-        }
+        &self.tree.names[self.slot().name.index()].local
     }
 
     /// The namespace of an element; empty for other nodes.
     pub fn namespace(self) -> &'a str {
-        match self.data() {
-            Data::Element(name, _) => &name.ns,
-            _ => "",
-        }
+        &self.qualified_name().ns
     }
 
     /// Whether it is an element in the HTML namespace.
     pub fn is_html(self) -> bool {
-        matches!(self.data(), Data::Element(name, _) if name.ns == ns!(html))
+        self.qualified_name().ns == ns!(html)
     }
 
-    pub(crate) fn raw_attributes(self) -> &'a [Attribute] {
-        match self.data() {
-            Data::Element(_, attributes) => attributes,
-            _ => &[],
-        }
+    pub(crate) fn has_attributes(self) -> bool {
+        self.slot().attribute_bits != 0
+    }
+
+    #[inline]
+    fn stored_attributes(self) -> &'a [Attribute] {
+        if self.has_attributes() { &self.tree.attributes[self.slot().content.range()] } else { &[] }
+    }
+
+    /// The name and value of each attribute.
+    pub(crate) fn qualified_attributes(self) -> impl Iterator<Item = (&'a QualName, &'a str)> {
+        let Tree { names, values, .. } = self.tree;
+        self.stored_attributes().iter().map(|own| (&names[own.name.index()].qualified, &values[own.value.range()]))
     }
 
     /// The local name and value of each attribute.
+    #[inline]
     pub fn attributes(self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.raw_attributes().iter().map(|attribute| (&*attribute.name.local, &*attribute.value))
+        let Tree { names, values, .. } = self.tree;
+        self.stored_attributes().iter().map(|own| (&*names[own.name.index()].local, &values[own.value.range()]))
     }
 
     /// The value of the attribute with this local name.
     #[inline(always)]
     pub fn attribute(self, name: &str) -> Option<&'a str> {
-        if self.tree.slots[self.index].attribute_bits & name_bit(name) == 0 { None } else { self.find_attribute(name) }
-    }
-
-    fn find_attribute(self, name: &str) -> Option<&'a str> {
-        self.raw_attributes().iter().find(|attribute| &*attribute.name.local == name).map(|found| &*found.value)
+        if self.slot().attribute_bits & name_bit(name) == 0 {
+            return None;
+        }
+        let found = self.stored_attributes().iter().find(|own| *self.tree.names[own.name.index()].local == *name)?;
+        Some(&self.tree.values[found.value.range()])
     }
 
     /// Whether `token` is among the words of an attribute, in any case.
@@ -175,11 +194,10 @@ impl<'a> Node<'a> {
     }
 
     /// The characters of a text node.
+    #[inline]
     pub fn as_text(self) -> Option<&'a str> {
-        match self.data() {
-            Data::Text(text) => Some(text),
-            _ => None,
-        }
+        let slot = self.slot();
+        (slot.name == NameId::TEXT).then(|| &self.tree.texts[slot.content.range()])
     }
 
     /// The elements round it, the nearest first.
@@ -206,12 +224,14 @@ impl<'a> Node<'a> {
 
     /// The elements inside it, in document order.
     pub fn elements(self) -> impl Iterator<Item = Node<'a>> {
-        self.descendants().filter(|node| matches!(node.data(), Data::Element(..)))
+        self.descendants().filter(|node| node.slot().name != NameId::TEXT)
     }
 
     /// The elements called `name` inside it, in document order.
     pub fn named(self, name: &'a str) -> impl Iterator<Item = Node<'a>> {
-        self.descendants().filter(move |node| node.name() == name)
+        // Most searches of a whole tree are for a name that is not in it. With very many names, looking would cost more.
+        let is_absent = self.tree.names.len() < self.end() - self.index && self.tree.names().all(|known| known != name);
+        self.descendants().take(if is_absent { 0 } else { usize::MAX }).filter(move |node| node.name() == name)
     }
 
     /// All the text inside it, as it stands.

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use html5ever::{Attribute, Namespace, QualName, ns};
+use html5ever::{Namespace, QualName, ns};
 use quick_xml::{
     Reader, XmlVersion,
     escape::resolve_xml_entity,
@@ -25,18 +25,16 @@ struct Parser {
     open: Vec<(String, Vec<String>)>,
     bindings: HashMap<String, Vec<Namespace>>,
     roots: usize,
-    attributes: usize,
     faulty: bool,
 }
 
 /// The tree of `text`, and what keeps it from being the whole, exact document.
 pub(crate) fn parse(text: &str) -> (Tree, Option<Unreadable>) {
     let mut parser = Parser {
-        writer: TreeWriter::with_capacity(0),
+        writer: TreeWriter::for_source(text.len()),
         open: Vec::new(),
         bindings: HashMap::from([("xml".to_owned(), vec![ns!(xml)])]),
         roots: 0,
-        attributes: 0,
         faulty: false,
     };
     let mut reader = Reader::from_str(text);
@@ -46,7 +44,7 @@ pub(crate) fn parse(text: &str) -> (Tree, Option<Unreadable>) {
     let limit = loop {
         match reader.read_event() {
             Ok(Event::Start(_)) if parser.open.len() >= MAX_DEPTH => break Some(Unreadable::TooDeep),
-            Ok(Event::Start(_)) if parser.writer.len() + parser.attributes > MAX_NODES => {
+            Ok(Event::Start(_)) if parser.writer.size() > MAX_NODES => {
                 break Some(Unreadable::TooManyNodes);
             }
             Ok(Event::Start(start)) => parser.start(&start),
@@ -96,13 +94,10 @@ impl Parser {
                 None => plain.push((name, value)),
             }
         }
-        self.attributes += plain.len();
-        let attributes =
-            plain.into_iter().map(|(name, value)| Attribute { name: self.expand(name, None), value: (*value).into() });
-        let attributes = attributes.collect();
+        let names: Vec<_> = plain.iter().map(|(name, _)| self.expand(name, None)).collect();
         let name = self.expand(start.name().0, Some(""));
         self.roots += usize::from(self.open.is_empty());
-        self.writer.open(name, attributes);
+        self.writer.open_with(&name, names.iter().zip(plain.iter().map(|(_, value)| &**value)));
         self.open.push((start.name().0.to_owned(), bound));
     }
 
@@ -129,7 +124,7 @@ impl Parser {
         if self.open.is_empty() {
             self.faulty |= !text.trim_ascii().is_empty();
         } else if !text.is_empty() {
-            self.writer.text(text.into());
+            self.writer.text(text);
         }
     }
 }

@@ -38,7 +38,7 @@ pub(super) fn dash_links(mpd: Node<'_>, base: &Url, options: &Options, links: &m
                 let files = files(&levels, length.unwrap_or(0.0), budget);
                 budget = budget.saturating_sub(files.len());
                 if files.is_empty() && !base.path().ends_with('/') {
-                    links.add(&base, Hop::Embed, FoundBy::Stream);
+                    links.add(base.clone(), Hop::Embed, FoundBy::Stream);
                 }
                 files.iter().for_each(|file| links.add_written(&base, file, Hop::Embed, FoundBy::Stream));
             }

@@ -1,7 +1,10 @@
 //! Links, embeds and signposts in HTML.
 
+use std::rc::Rc;
+
 use fingerpost_document::{Document, Node};
 use fingerpost_model::{FoundBy, Hop};
+use foldhash::HashSet;
 
 use super::{forms, script, script::ImportMap};
 use crate::{Options, head::says_nofollow, links::Links, signposting::WrittenLink};
@@ -14,11 +17,18 @@ pub(crate) fn html_links(document: &Document, options: &Options, links: &mut Lin
 
 /// Adds what the markup of `document`, HTML or SVG, names.
 pub(super) fn markup_links(document: &Document, links: &mut Links) {
-    for reference in document.references() {
+    let references = document.references();
+    // An index may point to a thousand places in one page, which is resolved once.
+    let mut met = HashSet::with_capacity_and_hasher(references.len().min(256), Default::default());
+    for reference in &references {
         let written = reference.written.trim_ascii();
-        let names_this_page = written.is_empty() || written.starts_with('#');
-        if let Some(url) = (!names_this_page && !links.is_full()).then(|| document.resolve(written)).flatten() {
-            links.add(&url, reference.hop, reference.found_by);
+        let page = &written[..memchr::memchr(b'#', written.as_bytes()).unwrap_or(written.len())];
+        if !page.is_empty()
+            && !links.is_full()
+            && met.insert((page, reference.hop))
+            && let Some(url) = document.resolve(page)
+        {
+            links.add(Rc::unwrap_or_clone(url), reference.hop, reference.found_by);
         }
     }
 }
@@ -47,7 +57,7 @@ fn in_document(document: &Document, options: &Options, links: &mut Links, depth:
             }
             "form" if options.forms => {
                 forms::submissions(document, element, links)
-                    .iter()
+                    .into_iter()
                     .for_each(|url| links.add(url, Hop::Submit, FoundBy::Form));
             }
             _ => {}

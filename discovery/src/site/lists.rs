@@ -19,7 +19,7 @@ pub(crate) fn robots_sitemaps(text: &str, base: &Url, links: &mut Links) {
 pub(crate) fn text_sitemap(text: &str, links: &mut Links) {
     text.lines()
         .filter_map(|line| line.trim().parse().ok())
-        .for_each(|url| links.add(&url, Hop::Link, FoundBy::Sitemap));
+        .for_each(|url| links.add(url, Hop::Link, FoundBy::Sitemap));
 }
 
 pub(crate) fn xml_links(document: &Document, opening: &str, options: &Options, links: &mut Links) {

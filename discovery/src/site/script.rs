@@ -17,7 +17,7 @@ impl ImportMap {
         for (specifier, target) in [&map["imports"]].into_iter().chain(scopes).filter_map(Value::as_object).flatten() {
             match target.as_str().and_then(|target| base.join(target).ok()) {
                 Some(folder) if specifier.ends_with('/') => self.0.push((specifier.clone(), folder)),
-                Some(file) => links.add(&file, Hop::Embed, FoundBy::Script),
+                Some(file) => links.add(file, Hop::Embed, FoundBy::Script),
                 None => {}
             }
         }
@@ -39,7 +39,7 @@ pub(crate) fn script_links(code: &str, base: &Url, map: Option<&ImportMap>, opti
         if literal.is_module_url() {
             links.add_written(base, literal.text, Hop::Embed, FoundBy::Script);
         } else if let Some(url) = map.filter(|_| is_import && is_whole).and_then(|map| map.resolve(literal.text)) {
-            links.add(&url, Hop::Embed, FoundBy::Script);
+            links.add(url, Hop::Embed, FoundBy::Script);
         } else if options.guess_urls {
             let text = literal.text.replace("\\/", "/");
             let path = pattern!(

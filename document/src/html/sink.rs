@@ -11,13 +11,22 @@ use html5ever::{
     tree_builder::{ElementFlags, NodeOrText, QuirksMode, TreeSink},
 };
 
-use crate::tree::{Data, Tree, TreeWriter};
+use crate::tree::{Tree, TreeWriter};
 
 /// The root's index, which in a link means "none": the root is nobody's child or sibling.
 const NONE: u32 = 0;
 const ROOT: u32 = 1;
 /// The handle of every comment. It is never attached, so the texts round a comment join.
 const COMMENT: u32 = 0;
+
+/// Misnested markup makes copies of elements, so a long value counts as a node for each this many bytes.
+const BYTES_A_NODE: usize = 64;
+
+enum Data {
+    Root,
+    Element(QualName, Vec<Attribute>),
+    Text(StrTendril),
+}
 
 struct Linked {
     data: Data,
@@ -33,6 +42,7 @@ pub(super) struct Sink {
     no_name: RefCell<QualName>,
     /// Nodes and attributes made so far.
     made: Cell<usize>,
+    text_length: usize,
 }
 
 impl Sink {
@@ -41,6 +51,7 @@ impl Sink {
             nodes: RefCell::new(Vec::with_capacity((text_length / 24).min(1 << 20))),
             no_name: RefCell::new(QualName::new(None, ns!(), local_name!(""))),
             made: Cell::new(0),
+            text_length,
         };
         sink.add(Data::Root);
         sink.add(Data::Root);
@@ -87,7 +98,7 @@ impl Sink {
 
     pub(super) fn into_tree(self) -> Tree {
         let mut nodes = self.nodes.into_inner();
-        let mut writer = TreeWriter::with_capacity(nodes.len());
+        let mut writer = TreeWriter::for_source(self.text_length);
         let (mut parent, mut at) = (ROOT, nodes[ROOT as usize].first);
         while at != NONE || parent != ROOT {
             if at == NONE {
@@ -98,11 +109,11 @@ impl Sink {
             let node = &mut nodes[at as usize];
             match std::mem::replace(&mut node.data, Data::Root) {
                 Data::Element(name, attributes) => {
-                    writer.open(name, attributes);
+                    writer.open_with(&name, attributes.iter().map(|attribute| (&attribute.name, &*attribute.value)));
                     (parent, at) = (at, node.first);
                 }
                 Data::Text(text) => {
-                    writer.text(text);
+                    writer.text(&text);
                     at = node.next;
                 }
                 Data::Root => at = node.next,
@@ -147,7 +158,8 @@ impl TreeSink for Sink {
     }
 
     fn create_element(&self, name: QualName, attributes: Vec<Attribute>, _: ElementFlags) -> u32 {
-        self.made.set(self.made.get() + attributes.len());
+        let weight: usize = attributes.iter().map(|attribute| 1 + attribute.value.len() / BYTES_A_NODE).sum();
+        self.made.set(self.made.get() + weight);
         self.add(Data::Element(name, attributes))
     }
 

@@ -104,7 +104,7 @@ impl<'a> Chrome<'a> {
 
     pub(super) fn is_chrome(&mut self, element: Node<'a>, in_section: bool) -> bool {
         let (tag, has_main) = (element.name(), !self.mains.is_empty());
-        if element.raw_attributes().is_empty() && !matches!(tag, "nav" | "header" | "footer" | "aside") {
+        if !element.has_attributes() && !matches!(tag, "nav" | "header" | "footer" | "aside") {
             return false;
         }
         let names =

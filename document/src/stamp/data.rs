@@ -22,9 +22,9 @@ pub(super) fn read_xml(document: &Document) -> Reading {
                 structure.extend(["<", &name, ">"]);
                 content.end_line();
                 content.mark("start", &name);
-                let attributes = element.raw_attributes().iter();
+                let attributes = element.qualified_attributes();
                 let mut attributes: Vec<_> = attributes
-                    .map(|a| format!("{{{}}}{} {}", a.name.ns, a.name.local, crate::fold(&nfc(&a.value))))
+                    .map(|(name, value)| format!("{{{}}}{} {}", name.ns, name.local, crate::fold(&nfc(value))))
                     .collect();
                 attributes.sort_unstable();
                 attributes.iter().for_each(|attribute| content.mark("attribute", attribute));

@@ -1,5 +1,7 @@
 //! The six hashes of HTML, from one walk of the tree.
 
+use std::ops::Range;
+
 use super::{
     Reading,
     chrome::{self, Chrome},
@@ -44,6 +46,26 @@ fn is_meaningful_span(name: &str) -> bool {
     matches!(name, "sup" | "sub" | "del" | "s" | "strike" | "ins")
 }
 
+/// What follows from an element's name alone.
+#[derive(Clone, Copy)]
+struct Traits {
+    is_block: bool,
+    is_heading: bool,
+    is_preformatted: bool,
+    is_meaningful_span: bool,
+}
+
+impl Traits {
+    fn of(name: &str) -> Self {
+        Self {
+            is_block: is_block(name),
+            is_heading: is_heading(name),
+            is_preformatted: is_preformatted(name),
+            is_meaningful_span: is_meaningful_span(name),
+        }
+    }
+}
+
 /// Remembers the outermost element of some kind that the walk is inside.
 #[derive(Default)]
 struct Inside(Option<usize>);
@@ -67,11 +89,15 @@ impl Inside {
 
 #[derive(Default)]
 struct Walk {
+    /// By the numbers of the tree's names.
+    traits: Vec<Traits>,
     structure: String,
     headings: String,
     heading: Lines,
     text: Lines,
-    links: Vec<String>,
+    /// Each target, and its place in that text.
+    targets: String,
+    links: Vec<Range<usize>>,
     forms: String,
     content: Lines,
     scratch: String,
@@ -85,8 +111,16 @@ struct Walk {
 
 pub(super) fn read(document: &Document) -> Reading {
     let (mut chrome, nodes) = (Chrome::new(document.root()), document.root().end());
-    let [text, content] = [16, 32].map(|bytes_a_node| Lines::with_capacity(nodes * bytes_a_node + 4096));
-    let mut walk = Walk { structure: String::with_capacity(nodes * 6), text, content, ..Walk::default() };
+    let [text, content] = [1, 12].map(|more| Lines::with_capacity(document.tree.text_length() + nodes * more + 1024));
+    let mut walk = Walk {
+        traits: document.tree.names().map(Traits::of).collect(),
+        structure: String::with_capacity(nodes * 6),
+        targets: String::with_capacity(nodes * 8 + 1024),
+        links: Vec::with_capacity(nodes / 8 + 32),
+        text,
+        content,
+        ..Walk::default()
+    };
     for step in document.root().walk() {
         match step {
             Step::Open(element) => walk.open(document, element, &mut chrome),
@@ -97,13 +131,16 @@ pub(super) fn read(document: &Document) -> Reading {
     if let Some(digest) = document.undecodable {
         walk.content.mark("undecodable", &digest.hex());
     }
-    walk.links.sort_unstable();
-    walk.links.dedup();
+    let mut targets: Vec<&str> = walk.links.into_iter().map(|place| &walk.targets[place]).collect();
+    targets.sort_unstable();
+    targets.dedup();
+    let mut links = String::with_capacity(walk.targets.len() + targets.len());
+    links.extend(targets.into_iter().flat_map(|target| [target, "\n"]));
     let inputs = [
         ("structure", walk.structure),
         ("headings", walk.headings),
         ("text", walk.text.finish()),
-        ("links", walk.links.iter().flat_map(|link| [link, "\n"]).collect()),
+        ("links", links),
         ("forms", walk.forms),
         ("content", walk.content.finish()),
     ];
@@ -112,7 +149,7 @@ pub(super) fn read(document: &Document) -> Reading {
 
 impl Walk {
     fn open<'a>(&mut self, document: &Document, element: Node<'a>, chrome: &mut Chrome<'a>) {
-        let name = element.name();
+        let (name, traits) = (element.name(), self.traits[element.name_id().index()]);
         self.structure.push('<');
         self.structure.push_str(name);
         self.structure.push('>');
@@ -122,17 +159,19 @@ impl Walk {
         }
         self.in_chrome.enter_if(element, || chrome.is_chrome(element, self.in_section.is()));
         self.in_section.enter_if(element, || chrome::is_sectioning(element));
-        self.in_preformatted.enter_if(element, || is_preformatted(name));
-        self.in_heading.enter_if(element, || is_heading(name));
-        if is_block(name) {
+        self.in_preformatted.enter_if(element, || traits.is_preformatted);
+        self.in_heading.enter_if(element, || traits.is_heading);
+        if traits.is_block {
             self.boundary();
         }
         let is_content = !self.in_chrome.is();
-        targets::of(document, element, |target| {
+        targets::of(element, |written| {
+            let start = self.targets.len();
+            targets::push_normal(document, written, &mut self.targets);
+            self.links.push(start..self.targets.len());
             if is_content && !matches!(name, "link" | "script") {
-                self.content.mark("target", &target);
+                self.content.mark("target", &self.targets[start..]);
             }
-            self.links.push(target);
         });
         if let Some(line) = form_line(document, element) {
             self.forms.extend([&line, "\n"]);
@@ -141,7 +180,7 @@ impl Walk {
             }
         }
         if is_content {
-            mark_content(element, &mut self.content);
+            mark_content(element, traits, &mut self.content);
         }
         self.in_unread.enter_if(element, || is_unread(element));
     }
@@ -164,17 +203,17 @@ impl Walk {
     }
 
     fn close(&mut self, element: Node<'_>) {
-        let name = element.name();
+        let (name, traits) = (element.name(), self.traits[element.name_id().index()]);
         self.structure.push_str("</>");
         self.depth -= 1;
         self.in_unread.leave(element);
         if self.in_unread.is() {
             return;
         }
-        if is_meaningful_span(name) && !self.in_chrome.is() {
+        if traits.is_meaningful_span && !self.in_chrome.is() {
             self.content.mark("end", name);
         }
-        if is_block(name) || self.depth == 0 {
+        if traits.is_block || self.depth == 0 {
             self.boundary();
         }
         if self.in_heading.leave(element) {
@@ -217,10 +256,10 @@ fn form_line(document: &Document, element: Node<'_>) -> Option<String> {
 }
 
 /// Marks what an element shows or means beyond its text and targets.
-fn mark_content(element: Node<'_>, content: &mut Lines) {
+fn mark_content(element: Node<'_>, traits: Traits, content: &mut Lines) {
     let name = element.name();
-    if is_heading(name)
-        || is_meaningful_span(name)
+    if traits.is_heading
+        || traits.is_meaningful_span
         || matches!(name, "tr" | "td" | "th" | "ol")
         || name.starts_with('m') && element.namespace().ends_with("MathML")
     {

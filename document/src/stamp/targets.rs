@@ -1,7 +1,9 @@
 //! Link and embed targets as they are hashed: resolved, and without the parameters that change on every visit.
 
+use url::{Position, Url};
+
 use super::nfc;
-use crate::{Document, Node, fold, references::srcset_urls};
+use crate::{Document, Node, document::split_fragment, fold, references::srcset_urls, resolved::splice};
 
 const NOISE: [&str; 31] = [
     "jsessionid",
@@ -48,48 +50,66 @@ const ASSETS: [&str; 14] =
 /// In the order in which one element's targets are taken.
 const ATTRIBUTES: [&str; 8] = ["href", "src", "data-src", "poster", "data", "srcset", "data-srcset", "style"];
 
-/// Calls `each` with the targets of one element.
-pub(super) fn of(document: &Document, element: Node<'_>, mut each: impl FnMut(String)) {
-    let mut values = Vec::new();
-    for (name, value) in element.attributes().filter(|(name, _)| !matches!(*name, "class" | "id" | "title")) {
-        values.extend(ATTRIBUTES.iter().position(|known| *known == name).map(|rank| (rank, value)));
-    }
-    // `href` and `xlink:href` may both be there, in either order.
-    values.sort_unstable();
-    for (rank, value) in values.into_iter().filter(|_| element.name() != "base") {
-        match ATTRIBUTES[rank] {
-            "data" if element.name() != "object" => {}
-            "style" => {
-                let urls = value.split("url(").skip(1).map(|rest| rest.split(')').next().unwrap_or(rest));
-                urls.for_each(|url| each(normal(document, url.trim_matches([' ', '"', '\'']))));
-            }
-            "srcset" | "data-srcset" => srcset_urls(value).for_each(|url| each(normal(document, url))),
-            _ => each(normal(document, value)),
+/// Calls `each` with the targets of one element, as they are written.
+pub(super) fn of<'a>(element: Node<'a>, mut each: impl FnMut(&'a str)) {
+    let rank = |(name, value)| Some((ATTRIBUTES.iter().position(|known| *known == name)?, value));
+    let mut values = element.attributes().filter_map(rank);
+    let Some(first) = values.next().filter(|_| element.name() != "base") else { return };
+    let mut take = |(rank, value): (usize, &'a str)| match ATTRIBUTES[rank] {
+        "data" if element.name() != "object" => {}
+        "style" => {
+            let urls = value.split("url(").skip(1).map(|rest| rest.split(')').next().unwrap_or(rest));
+            urls.for_each(|url| each(url.trim_matches([' ', '"', '\''])));
         }
+        "srcset" | "data-srcset" => srcset_urls(value).for_each(&mut each),
+        _ => each(value),
+    };
+    let Some(second) = values.next() else { return take(first) };
+    // `href` and `xlink:href` may both be there, in either order.
+    let mut all: Vec<_> = [first, second].into_iter().chain(values).collect();
+    all.sort_unstable();
+    all.into_iter().for_each(take);
+}
+
+/// The target that `written` is hashed as.
+pub(crate) fn normal(document: &Document, written: &str) -> String {
+    let mut target = String::new();
+    push_normal(document, written, &mut target);
+    target
+}
+
+pub(super) fn push_normal(document: &Document, written: &str, out: &mut String) {
+    let written = nfc(written);
+    let (reference, fragment) = split_fragment(&written);
+    let is_clean = |[kept, _]: &[&str; 2]| memchr::memchr2(b';', b'?', kept.as_bytes()).is_none();
+    match splice(document.base(), reference).filter(is_clean) {
+        Some(stretches) => out.extend(stretches),
+        None => match document.resolve_as_utf8(reference) {
+            Some(url) => push_without_noise(&url, out),
+            None => return out.push_str(&fold(&written)),
+        },
+    }
+    match fragment.trim_ascii() {
+        "" => {}
+        word if word.bytes().fold(true, |all, byte| all & (byte > b' ')) => out.extend(["#", word]),
+        words => out.extend(["#", &fold(words)]),
     }
 }
 
-pub(crate) fn normal(document: &Document, written: &str) -> String {
-    let written = nfc(written);
-    let Some(url) = document.resolve_as_utf8(&written) else { return fold(&written) };
-    let query = url.query().unwrap_or_default();
-    let before_query = &url[..url::Position::AfterPath];
-    let mut target = String::with_capacity(url.as_str().len() + written.len());
+fn push_without_noise(url: &Url, out: &mut String) {
+    let (start, query, before_query) = (out.len(), url.query().unwrap_or_default(), &url[..Position::AfterPath]);
     match before_query.contains(';').then(|| before_query.to_ascii_lowercase().find(";jsessionid=")).flatten() {
-        Some(at) => target
-            .extend([&before_query[..at], before_query[at..].find('/').map_or("", |end| &before_query[at + end..])]),
-        None => target.push_str(before_query),
+        Some(at) => {
+            out.extend([&before_query[..at], before_query[at..].find('/').map_or("", |end| &before_query[at + end..])])
+        }
+        None => out.push_str(before_query),
     }
     let is_asset =
-        || target.rsplit_once('.').is_some_and(|(_, end)| ASSETS.iter().any(|a| a.eq_ignore_ascii_case(end)));
+        || out[start..].rsplit_once('.').is_some_and(|(_, end)| ASSETS.iter().any(|a| a.eq_ignore_ascii_case(end)));
     let is_asset = !query.is_empty() && is_asset();
     for (position, parameter) in query.split('&').filter(|p| !p.is_empty() && !is_noise(p, is_asset)).enumerate() {
-        target.extend([if position == 0 { "?" } else { "&" }, parameter]);
+        out.extend([if position == 0 { "?" } else { "&" }, parameter]);
     }
-    if let Some(fragment) = written.split_once('#').map(|(_, fragment)| fold(fragment)).filter(|f| !f.is_empty()) {
-        target.extend(["#", &fragment]);
-    }
-    target
 }
 
 fn is_noise(parameter: &str, is_asset: bool) -> bool {
