@@ -88,7 +88,7 @@ impl Analyser<'_> {
         let (message, url) = (self.message, self.message.url);
         let codings = message.fields("content-encoding").collect::<Vec<_>>().join(",");
         let mut decoded = decode_content(payload, &codings)?;
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(SNIFF_LENGTH);
         (&mut decoded).take(SNIFF_LENGTH as u64).read_to_end(&mut bytes)?;
         self.analysis.kind = sniff(&bytes, message.media_type, url.path());
         let is_list = self.options.lists && message.purpose == Some(Hop::Manifest);

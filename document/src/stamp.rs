@@ -61,7 +61,10 @@ pub(crate) fn text_similarity(one: &str, other: &str) -> f64 {
 }
 
 fn text_lines(content: &str) -> impl Iterator<Item = &str> {
-    content.split_terminator('\n').filter(|line| !line.starts_with(MARK))
+    let mut start = 0;
+    let unended = Some(content.len()).filter(|_| !content.is_empty() && !content.ends_with('\n'));
+    let ends = memchr::memchr_iter(b'\n', content.as_bytes()).chain(unended);
+    ends.map(move |end| &content[std::mem::replace(&mut start, end + 1)..end]).filter(|line| !line.starts_with(MARK))
 }
 
 /// A further named hash, for the URLs that match a pattern. One named `content` replaces that hash.

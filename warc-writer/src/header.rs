@@ -27,12 +27,14 @@ impl RecordType {
 
 /// A fresh value for `WARC-Record-ID`.
 pub fn new_record_id() -> String {
-    format!("<urn:uuid:{}>", uuid::Uuid::new_v4())
+    ["<", uuid::Uuid::new_v4().urn().encode_lower(&mut uuid::Uuid::encode_buffer()), ">"].concat()
 }
 
 /// `time` as `WARC-Date` has it, to the microsecond.
 pub fn warc_date(time: Timestamp) -> String {
-    format!("{time:.6}")
+    let mut date = String::with_capacity(32);
+    let _ = write!(date, "{time:.6}");
+    date
 }
 
 /// The named fields of a record, in order.
@@ -52,7 +54,8 @@ impl Header {
     #[must_use]
     pub fn with(mut self, name: &str, value: impl fmt::Display) -> Self {
         let start = self.lines.len();
-        let _ = write!(self.lines, "{name}: {value}");
+        self.lines.extend([name, ": "]);
+        let _ = write!(self.lines, "{value}");
         if self.lines[start..].bytes().fold(false, |found, byte| found | byte.is_ascii_control()) {
             let line = self.lines.split_off(start);
             self.lines.push_str(&line.replace(|c: char| c.is_ascii_control(), " "));

@@ -58,7 +58,7 @@ impl Members {
     /// Adds a record, giving it its `WARC-Block-Digest` and `Content-Length`.
     pub fn push(&mut self, header: Header, block: &Spool) -> io::Result<Span> {
         let (digest, length) = digest_of(&mut block.read_from(0))?;
-        let is_tiny = header.record_type() == Some(RecordType::Request) && length < TINY_REQUEST;
+        let is_tiny = length < TINY_REQUEST && header.record_type() == Some(RecordType::Request);
         let head = header.with("WARC-Block-Digest", digest).to_bytes(length);
         let deflate = !is_tiny && (length < WORTH_SAMPLING || shrinks(block)?);
         let member = match block.in_memory() {

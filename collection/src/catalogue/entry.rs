@@ -1,6 +1,6 @@
 //! What the catalogue holds: a line for each capture, verdict, and start or end of a crawl.
 
-use std::sync::Arc;
+use std::{fmt::Write, sync::Arc};
 
 use fingerpost_model::{CrawlId, Fetch, Harvested, JobKind, Outcome, Place, Verdict, index_key};
 use fingerpost_warc_writer::{CdxjLine, Span};
@@ -63,7 +63,8 @@ impl Entry {
             filename: &self.file,
             span: Span { offset: self.response_offset?, length: self.response_length },
         };
-        Some(line.to_string())
+        let mut text = String::with_capacity(2 * line.url.len() + line.filename.len() + 224);
+        write!(text, "{line}").ok().map(|()| text)
     }
 
     /// Whether another tool captured it.

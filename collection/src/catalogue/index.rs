@@ -20,11 +20,13 @@ pub(crate) struct FileIndex {
     catalogue: Sorter,
     cdxj: Sorter,
     own_file: Option<std::sync::Arc<str>>,
+    /// Room to write each entry in.
+    json: Vec<u8>,
 }
 
 impl FileIndex {
     pub(crate) fn new(scratch: &Path) -> Self {
-        Self { catalogue: Sorter::new(scratch), cdxj: Sorter::new(scratch), own_file: None }
+        Self { catalogue: Sorter::new(scratch), cdxj: Sorter::new(scratch), own_file: None, json: Vec::new() }
     }
 
     /// Takes in every whole capture of a file. Returns whether the file is undamaged.
@@ -47,9 +49,9 @@ impl FileIndex {
     }
 
     fn push(&mut self, key: String, time: Timestamp, entry: &impl Serialize) -> io::Result<()> {
-        let mut json = Vec::with_capacity(1024);
-        serde_json::to_writer(&mut json, entry)?;
-        self.catalogue.push([&key, &warc_date(time), std::str::from_utf8(&json).map_err(io::Error::other)?].join("\t"))
+        self.json.clear();
+        serde_json::to_writer(&mut self.json, entry)?;
+        self.catalogue.push([&key, &warc_date(time), str::from_utf8(&self.json).map_err(io::Error::other)?].join("\t"))
     }
 
     pub(crate) fn add(&mut self, crawl: &CrawlId, noted: &Noted) -> io::Result<()> {

@@ -3,7 +3,11 @@
 use std::{
     io::Read,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, Mutex, PoisonError, mpsc},
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicUsize, Ordering},
+        mpsc,
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -25,6 +29,9 @@ pub(super) const SYNC_AFTER: Duration = Duration::from_millis(500);
 /// Small captures that wait their turn are written together.
 const MAX_UNFLUSHED: usize = 32;
 const MAX_UNFLUSHED_BYTES: u64 = 64 << 10;
+/// While the pool has this many jobs ahead of it, the writer naps, so that each capture need not wake every thread.
+const BUSY_BACKLOG: usize = 32;
+const NAP: Duration = Duration::from_millis(2);
 const MAX_ROBOTS: u64 = 2 << 20;
 
 /// One attempt, on its way to the archive.
@@ -47,6 +54,8 @@ enum Order {
 pub(super) struct Pipeline {
     jobs: mpsc::Sender<Box<Job>>,
     orders: mpsc::Sender<Order>,
+    /// The jobs that the pool has not begun.
+    backlog: Arc<AtomicUsize>,
 }
 
 impl Pipeline {
@@ -58,14 +67,16 @@ impl Pipeline {
         events: UnboundedSender<Event>,
     ) -> Result<Self> {
         let ((jobs, job_queue), (orders, order_queue)) = (mpsc::channel::<Box<Job>>(), mpsc::channel());
-        let shared = Arc::new((Mutex::new(job_queue), recorder, options));
+        let backlog = Arc::new(AtomicUsize::new(0));
+        let shared = Arc::new((Mutex::new(job_queue), backlog.clone(), recorder, options));
         // One more than the cores, so that a huge body does not hold up the small ones.
         for _ in 0..=thread::available_parallelism().map_or(1, usize::from) {
             let (shared, orders, events) = (shared.clone(), orders.clone(), events.clone());
             let work = move || {
-                let (job_queue, recorder, options) = &*shared;
+                let (job_queue, backlog, recorder, options) = &*shared;
                 let next = || job_queue.lock().unwrap_or_else(PoisonError::into_inner).recv();
                 while let Ok(job) = next() {
+                    backlog.fetch_sub(1, Ordering::Relaxed);
                     match survive(|| prepare(*job, recorder, options)) {
                         Ok(order) => _ = orders.send(order),
                         Err(error) => _ = events.send(Event::Failed(error)),
@@ -78,15 +89,18 @@ impl Pipeline {
                 .spawn(work)
                 .context("cannot start threads")?;
         }
-        let write =
-            move || _ = events.send(Event::Closed(survive(|| write(writer, sync_after, &order_queue, &events))));
+        let ahead = backlog.clone();
+        let write = move || {
+            _ = events.send(Event::Closed(survive(|| write(writer, sync_after, &order_queue, &ahead, &events))))
+        };
         thread::Builder::new().name("write".to_owned()).spawn(write).context("cannot start threads")?;
-        Ok(Self { jobs, orders })
+        Ok(Self { jobs, orders, backlog })
     }
 
     // A send fails only after the writer has stopped, and its own event says why.
 
     pub(super) fn record(&self, job: Job) {
+        self.backlog.fetch_add(1, Ordering::Relaxed);
         let _ = self.jobs.send(job.into());
     }
 
@@ -150,6 +164,7 @@ fn write(
     mut writer: ArchiveWriter,
     sync_after: Duration,
     orders: &mpsc::Receiver<Order>,
+    backlog: &AtomicUsize,
     events: &UnboundedSender<Event>,
 ) -> Result<Option<fingerpost_model::Place>> {
     let (mut sync_at, mut unflushed) = (None::<Instant>, Vec::new());
@@ -162,8 +177,13 @@ fn write(
         if sync_at.take_if(|_| is_due).is_some() {
             let _ = events.send(Event::Synced(writer.sync()?));
         }
-        let patience = || sync_at.map_or(Duration::from_secs(3600), |at| at.saturating_duration_since(Instant::now()));
-        let ((note, place), receipt) = match waiting.map_or_else(|| orders.recv_timeout(patience()), Ok) {
+        let wait = |_| {
+            if backlog.load(Ordering::Relaxed) > BUSY_BACKLOG {
+                thread::sleep(NAP);
+            }
+            orders.recv_timeout(sync_at.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now())))
+        };
+        let ((note, place), receipt) = match waiting.map_or_else(|| orders.try_recv().or_else(wait), Ok) {
             Ok(Order::Capture(prepared, receipt)) => (writer.append(*prepared)?, receipt),
             Ok(Order::Note(note)) => (writer.append_note(note)?, Receipt::default()),
             Ok(Order::Close(last)) => {

@@ -148,18 +148,26 @@ impl<'a> Reply<'a> {
         let bad = |cause: &dyn std::fmt::Display| {
             Stop::Failed(Failure::passing(ReasonCode::BadReply, format!("The reply is not HTTP: {cause}.")))
         };
-        self.opening.extend_from_slice(bytes);
-        while let Some(head) = Head::parse(&self.opening).map_err(|cause| bad(&cause))? {
-            let rest = self.opening.split_off(head.bytes().len());
+        // Mostly the first read holds the whole head, and nothing need be copied.
+        let joined = (!self.opening.is_empty()).then(|| {
+            self.opening.extend_from_slice(bytes);
+            std::mem::take(&mut self.opening)
+        });
+        let mut rest = joined.as_deref().unwrap_or(bytes);
+        let ended = loop {
+            let head = match Head::parse(rest) {
+                Ok(Some(head)) => head,
+                Ok(None) => break Ok(()),
+                Err(cause) => break Err(bad(&cause)),
+            };
+            rest = &rest[head.bytes().len()..];
             if head.is_interim() {
-                self.interim.append(&mut self.opening);
-                self.opening = rest;
+                self.interim.extend_from_slice(head.bytes());
                 if self.interim.len() > MAX_HEAD {
-                    return Err(bad(&"its 1xx responses do not end"));
+                    break Err(bad(&"its 1xx responses do not end"));
                 }
                 continue;
             }
-            self.opening.clear();
             head.all("set-cookie").for_each(|cookie| self.fetcher.jar.store(self.url, cookie));
             let head = self.masked(head);
             if let Framing::Length(length) = head.framing() {
@@ -168,9 +176,10 @@ impl<'a> Reply<'a> {
             self.spool.write_all(head.bytes()).map_err(Stop::Spool)?;
             let body = Body::new(head.framing());
             self.head = Some((head, body));
-            return self.feed_body(&rest);
-        }
-        Ok(())
+            return self.feed_body(rest);
+        };
+        self.opening = rest.to_vec();
+        ended
     }
 
     /// `head` with stars over the value of each cookie that the operator supplied and the server sends back.

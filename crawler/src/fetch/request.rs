@@ -1,5 +1,7 @@
 //! The request to send, and the same with the operator's credentials masked.
 
+use std::borrow::Cow;
+
 use fingerpost_model::{Hop, Request, host_key};
 use url::{Position, Url};
 
@@ -9,9 +11,9 @@ const MASK: &str = "********";
 /// Asking for HTML first is what makes a DOI resolver lead to the landing page.
 const ACCEPT_PAGE: &str = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
 
-struct Field {
-    name: String,
-    value: String,
+struct Field<'a> {
+    name: Cow<'a, str>,
+    value: Cow<'a, str>,
     /// The value to record, where that differs.
     masked: Option<String>,
 }
@@ -20,11 +22,16 @@ pub(super) struct Outgoing<'a> {
     pub(super) url: &'a Url,
     /// An HTTP proxy is asked for the whole URL.
     is_for_proxy: bool,
-    fields: Vec<Field>,
+    fields: Vec<Field<'a>>,
 }
 
 impl<'a> Outgoing<'a> {
-    pub(super) fn new(request: &'a Request, validators: &[(&str, String)], settings: &Settings, jar: &Jar) -> Self {
+    pub(super) fn new(
+        request: &'a Request,
+        validators: &'a [(&str, String)],
+        settings: &'a Settings,
+        jar: &Jar,
+    ) -> Self {
         let url = request.url();
         let proxy = settings.proxies.for_url(url).filter(|proxy| proxy.scheme() == "http" && url.scheme() == "http");
         let mut outgoing = Self { url, is_for_proxy: proxy.is_some(), fields: Vec::with_capacity(8) };
@@ -46,7 +53,8 @@ impl<'a> Outgoing<'a> {
             outgoing.set("Referer", referer.as_str(), false);
         }
         for (name, value) in settings.credentials.for_url(url) {
-            outgoing.set(&name, &value, is_secret_header(&name));
+            let is_secret = is_secret_header(&name);
+            outgoing.set(name, value, is_secret);
         }
         let last = request
             .target
@@ -56,24 +64,27 @@ impl<'a> Outgoing<'a> {
             .chain(validators.iter().map(|(name, value)| (*name, value)));
         last.for_each(|(name, value)| outgoing.set(name, value, false));
         if let Some(login) = proxy.and_then(proxy::authorization) {
-            outgoing.set("Proxy-Authorization", &login, true);
+            outgoing.set("Proxy-Authorization", login, true);
         }
         outgoing.add_cookies(jar);
         outgoing
     }
 
-    fn take(&mut self, name: &str) -> Option<Field> {
+    fn take(&mut self, name: &str) -> Option<Field<'a>> {
         Some(self.fields.remove(self.fields.iter().position(|field| field.name.eq_ignore_ascii_case(name))?))
     }
 
-    fn set(&mut self, name: &str, value: &str, is_secret: bool) {
-        self.take(name);
-        let value = value.replace(|c: char| c.is_ascii_control(), " ");
-        self.fields.push(Field { name: name.to_owned(), value, masked: is_secret.then(|| MASK.to_owned()) });
+    fn set(&mut self, name: impl Into<Cow<'a, str>>, value: impl Into<Cow<'a, str>>, is_secret: bool) {
+        let (name, mut value) = (name.into(), value.into());
+        self.take(&name);
+        if value.bytes().any(|byte| byte.is_ascii_control()) {
+            value = value.replace(|c: char| c.is_ascii_control(), " ").into();
+        }
+        self.fields.push(Field { name, value, masked: is_secret.then(|| MASK.to_owned()) });
     }
 
     fn add_cookies(&mut self, jar: &Jar) {
-        let given = self.take("Cookie").map(|field| (field.value, MASK.to_owned()));
+        let given = self.take("Cookie").map(|field| (field.value.into_owned(), MASK.to_owned()));
         let stored = jar.for_url(self.url).into_iter().map(|(name, value)| {
             (
                 format!("{name}={value}"),
@@ -83,15 +94,15 @@ impl<'a> Outgoing<'a> {
         let (sent, recorded): (Vec<_>, Vec<_>) = given.into_iter().chain(stored).unzip();
         if !sent.is_empty() {
             self.fields.push(Field {
-                name: "Cookie".to_owned(),
-                value: sent.join("; "),
+                name: "Cookie".into(),
+                value: sent.join("; ").into(),
                 masked: (sent != recorded).then(|| recorded.join("; ")),
             });
         }
     }
 
     pub(super) fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.fields.iter().map(|field| (field.name.as_str(), field.value.as_str()))
+        self.fields.iter().map(|field| (&*field.name, &*field.value))
     }
 
     pub(super) fn has_secrets(&self) -> bool {
@@ -100,9 +111,15 @@ impl<'a> Outgoing<'a> {
 
     pub(super) fn to_bytes(&self, masked: bool) -> Vec<u8> {
         let from = if self.is_for_proxy { Position::BeforeScheme } else { Position::BeforePath };
-        let mut text = format!("GET {} HTTP/1.1\r\n", &self.url[from..Position::AfterQuery]);
+        let mut text = String::with_capacity(512);
+        text.extend(["GET ", &self.url[from..Position::AfterQuery], " HTTP/1.1\r\n"]);
         for field in &self.fields {
-            text.extend([&field.name, ": ", field.masked.as_ref().filter(|_| masked).unwrap_or(&field.value), "\r\n"]);
+            text.extend([
+                &field.name,
+                ": ",
+                field.masked.as_deref().filter(|_| masked).unwrap_or(&field.value),
+                "\r\n",
+            ]);
         }
         (text + "\r\n").into_bytes()
     }

@@ -2,63 +2,62 @@
 
 use crate::Node;
 
-const NAVIGATION: [&str; 10] = [
-    "nav",
-    "navbar",
-    "navigation",
-    "main-nav",
-    "site-nav",
-    "main-menu",
-    "breadcrumb",
-    "breadcrumbs",
-    "navheader",
-    "navfooter",
-];
-const ADVERTS: [&str; 21] = [
-    "ad",
-    "ads",
-    "advert",
-    "adverts",
-    "advertisement",
-    "advertising",
-    "adsbygoogle",
-    "ad-slot",
-    "ad-unit",
-    "ad-banner",
-    "ad-container",
-    "ad-wrapper",
-    "ad-box",
-    "banner-ad",
-    "sidebar-ad",
-    "cookie-banner",
-    "cookie-notice",
-    "cookie-consent",
-    "cookie-bar",
-    "consent-banner",
-    "cookieconsent",
-];
-const COUNTERS: [&str; 14] = [
-    "counter",
-    "hits",
-    "views",
-    "visits",
-    "visitors",
-    "pageviews",
-    "page-views",
-    "hit-counter",
-    "view-count",
-    "view-counter",
-    "views-count",
-    "visitor-count",
-    "visitor-counter",
-    "download-count",
-];
+const LONGEST_NAME: usize = "visitor-counter".len();
 const COUNTER_WORDS: [&str; 5] = ["view", "visit", "hit", "download", "read"];
-const MARGINS: [&str; 7] = ["header", "footer", "site-header", "site-footer", "masthead", "sidebar", "site-sidebar"];
 const MAX_ADVERT: usize = 500;
 const MAX_COUNTER: usize = 80;
 /// Without a main element, nothing this large that holds most of the text is furniture: its end tag may be missing.
 const LARGE: usize = 1000;
+
+/// What the words of an element's `class` and `id` call it.
+#[derive(Default)]
+struct Called {
+    navigation: bool,
+    advert: bool,
+    counter: bool,
+    /// Just `counter`, which may be a figure of the page's own.
+    vaguely_counter: bool,
+    margin: bool,
+}
+
+impl Called {
+    fn of(element: Node<'_>) -> Self {
+        let (mut called, mut room) = (Self::default(), [0; LONGEST_NAME]);
+        // A section's id is often made from its heading, as in "Navigation" or "Advertising".
+        if matches!(element.name(), "section" | "article") {
+            return called;
+        }
+        for value in [element.attribute("class"), element.attribute("id")].into_iter().flatten() {
+            for word in value.split_ascii_whitespace() {
+                let Some(name) = room.get_mut(..word.len()) else { continue };
+                for (folded, byte) in name.iter_mut().zip(word.bytes()) {
+                    *folded = if byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };
+                }
+                called.add(name);
+            }
+        }
+        called
+    }
+
+    #[rustfmt::skip]
+    fn add(&mut self, name: &[u8]) {
+        match name {
+            b"nav" | b"navbar" | b"navigation" | b"main-nav" | b"site-nav" | b"main-menu" | b"breadcrumb"
+            | b"breadcrumbs" | b"navheader" | b"navfooter" => self.navigation = true,
+            b"ad" | b"ads" | b"advert" | b"adverts" | b"advertisement" | b"advertising" | b"adsbygoogle" | b"ad-slot"
+            | b"ad-unit" | b"ad-banner" | b"ad-container" | b"ad-wrapper" | b"ad-box" | b"banner-ad" | b"sidebar-ad"
+            | b"cookie-banner" | b"cookie-notice" | b"cookie-consent" | b"cookie-bar" | b"consent-banner"
+            | b"cookieconsent" => self.advert = true,
+            b"counter" => (self.counter, self.vaguely_counter) = (true, true),
+            b"hits" | b"views" | b"visits" | b"visitors" | b"pageviews" | b"page-views" | b"hit-counter" | b"view-count"
+            | b"view-counter" | b"views-count" | b"visitor-count" | b"visitor-counter"
+            | b"download-count" => self.counter = true,
+            b"header" | b"footer" | b"site-header" | b"site-footer" | b"masthead" | b"sidebar"
+            | b"site-sidebar" => self.margin = true,
+            _ => {}
+        }
+    }
+}
 
 pub(super) fn is_main(element: Node<'_>) -> bool {
     element.name() == "main" || element.has_token("role", "main")
@@ -107,15 +106,7 @@ impl<'a> Chrome<'a> {
         if !element.has_attributes() && !matches!(tag, "nav" | "header" | "footer" | "aside") {
             return false;
         }
-        let names =
-            || ["class", "id"].into_iter().filter_map(|a| element.attribute(a)).flat_map(str::split_ascii_whitespace);
-        let is_one_of = |list: &[&str], name: &str| {
-            let same =
-                |(known, given): (u8, u8)| known == if given == b'_' { b'-' } else { given.to_ascii_lowercase() };
-            list.iter().any(|known| known.len() == name.len() && known.bytes().zip(name.bytes()).all(same))
-        };
-        // A section's id is often made from its heading, as in "Navigation" or "Advertising".
-        let named = |list: &[&str]| !matches!(tag, "section" | "article") && names().any(|name| is_one_of(list, name));
+        let called = Called::of(element);
         let has_role = |roles: &[&str]| roles.iter().any(|role| element.has_token("role", role));
         let holds = |positions: &[usize]| {
             positions
@@ -125,17 +116,17 @@ impl<'a> Chrome<'a> {
         let is_margin = || {
             matches!(tag, "header" | "footer")
                 || has_role(&["banner", "contentinfo"])
-                || has_main && (tag == "aside" || has_role(&["complementary"]) || named(&MARGINS))
+                || has_main && (tag == "aside" || has_role(&["complementary"]) || called.margin)
         };
         let is_pixel = || ["width", "height"].iter().all(|side| matches!(element.attribute(side), Some("0" | "1")));
         let by_rule = tag == "nav"
             || has_role(&["navigation", "search"])
             || tag == "img" && is_pixel()
-            || !in_section && (is_margin() || named(&NAVIGATION))
-            || tag != "span" && named(&ADVERTS) && self.size(element) <= MAX_ADVERT
-            || named(&COUNTERS)
+            || !in_section && (is_margin() || called.navigation)
+            || tag != "span" && called.advert && self.size(element) <= MAX_ADVERT
+            || called.counter
                 && self.size(element) <= MAX_COUNTER
-                && reads_like_a_counter(element, in_section && named(&["counter"]));
+                && reads_like_a_counter(element, in_section && called.vaguely_counter);
         let is_top = || tag == "body" || element.ancestors().next().is_none();
         if !by_rule || is_top() || holds(&self.mains) || holds(&self.titles) {
             return false;

@@ -1,6 +1,9 @@
 //! The status line and header fields of a response.
 
-use std::io::{self, BufRead, Read};
+use std::{
+    borrow::Cow,
+    io::{self, BufRead, Read},
+};
 
 /// The most bytes that a response head may have. Chromium's limit is a quarter of this.
 pub const MAX_HEAD: usize = 1 << 20;
@@ -61,7 +64,7 @@ impl Head {
         let mut words = status_line.split_ascii_whitespace();
         let is_http_1_0 = words.next().is_some_and(|version| version.ends_with("/1.0"));
         let status = words.next().and_then(|word| word.get(..3)?.parse().ok()).filter(|status| *status >= 100);
-        let mut fields: Vec<(String, String)> = Vec::new();
+        let mut fields: Vec<(String, String)> = Vec::with_capacity(16);
         for line in lines {
             if let (true, Some((_, value))) = (line.starts_with([' ', '\t']), fields.last_mut()) {
                 value.push(' ');
@@ -158,13 +161,16 @@ impl Head {
 }
 
 /// UTF-8 where it is that. Other bytes are escaped, which is how browsers follow them in a `Location`.
-fn text_of(line: &[u8]) -> String {
+fn text_of(line: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(line) {
+        return text.into();
+    }
     let mut text = String::with_capacity(line.len());
     for chunk in line.utf8_chunks() {
         text.push_str(chunk.valid());
         text.extend(chunk.invalid().iter().map(|byte| format!("%{byte:02X}")));
     }
-    text
+    text.into()
 }
 
 #[cfg(test)]
