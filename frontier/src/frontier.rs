@@ -31,6 +31,10 @@ use crate::{
 /// The most seen targets indexed in memory, at about 15 bytes each. Past it, idle hosts' indexes are dropped.
 const MAX_LOADED: usize = 8_000_000;
 
+/// A commit that touches many hosts is handed to the store in pieces of about this size.
+const WRITE_AHEAD_BYTES: usize = 256 << 10;
+const WRITE_AHEAD_HOSTS: usize = 1024;
+
 /// The right to one connection to a host. It must come back through [`Frontier::release`].
 #[derive(Debug)]
 #[must_use]
@@ -197,7 +201,7 @@ impl Frontier {
         host.pending += is_new;
         host.fetched = host.fetched.saturating_sub(u64::from(is_again));
         host.seen.set(target, Mark::new(task.rank, false));
-        host.lanes[lane as usize].push(&task)?;
+        host.lanes[lane as usize].push(&task);
         self.wake(id);
         Ok(true)
     }
@@ -205,7 +209,7 @@ impl Frontier {
     /// Fetches `task` ahead of everything else on its host, even while the host is held.
     pub fn errand(&mut self, task: Task) {
         let id = self.id(task.request.url());
-        self.hosts[id as usize].live.errands.push_back(Task { is_errand: true, ..task }.into());
+        self.hosts[id as usize].live.errands.push_back(task.pack());
         self.wake(id);
     }
 
@@ -248,10 +252,11 @@ impl Frontier {
         loop {
             let host = &mut self.hosts[id as usize];
             if !host.live.errands.is_empty() || host.is_paused() || host.is_over(&self.budget, now) {
-                return Ok(host.live.errands.pop_front().map(|task| *task));
+                let errand = host.live.errands.pop_front().map(|packed| Task::unpack(&packed)).transpose()?;
+                return Ok(errand.map(|(task, _)| Task { is_errand: true, ..task }));
             }
             let task = match (host.live.returned.pop_front(), host.first_lane(self.deferred_is_open)) {
-                (Some(task), _) => Some(*task),
+                (Some(packed), _) => Some(Task::unpack(&packed)?.0),
                 (None, Some(lane)) => host.lanes[lane].pop(&mut *self.store)?,
                 (None, None) => None,
             };
@@ -261,7 +266,7 @@ impl Frontier {
             // Replay may have finished it while it was queued, and a shorter route may have overtaken it.
             if self.mark(id, &target)? == Some(Mark::new(task.rank, false)) {
                 let host = &mut self.hosts[id as usize];
-                host.activate(target, task.pack()?);
+                host.activate(target, task.pack());
                 host.live.underway += 1;
                 return Ok(Some(task));
             }
@@ -293,7 +298,7 @@ impl Frontier {
 
     fn give_back(&mut self, task: Task) {
         let id = self.come_back(task.request.url());
-        self.hosts[id as usize].live.returned.push_back(task.into());
+        self.hosts[id as usize].live.returned.push_back(task.pack());
         self.wake(id);
     }
 
@@ -332,7 +337,7 @@ impl Frontier {
         let id = self.come_back(task.request.url());
         let host = self.change(id);
         host.deactivate(&fingerprint(&task.request.target));
-        host.lanes[lane as usize].push(task)?;
+        host.lanes[lane as usize].push(task);
         self.wake(id);
         Ok(())
     }
@@ -399,7 +404,13 @@ impl Frontier {
     pub fn commit(&mut self, now: Instant) -> Result<(), StoreError> {
         let (mut segment, post) = (Segment { address: self.store.log_end(), bytes: Vec::new() }, self.make_post(now));
         let (dirty, busy_hosts) = (std::mem::take(&mut self.dirty), post.busy_hosts);
-        let hosts = dirty.into_iter().map(|id| self.record_of(id, &mut segment, now)).collect::<Result<_, _>>()?;
+        let mut hosts = Vec::new();
+        for id in dirty {
+            hosts.push(self.record_of(id, &mut segment, now)?);
+            if segment.bytes.len() > WRITE_AHEAD_BYTES || hosts.len() > WRITE_AHEAD_HOSTS {
+                self.store.write_ahead(&mut segment, &mut hosts)?;
+            }
+        }
         let delivery = self.store.commit(Batch { segment, hosts, notes: std::mem::take(&mut self.notes), post })?;
         self.unload_idle_hosts();
         self.commits += 1;

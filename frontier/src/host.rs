@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    HostBudget, Lane, Politeness, StoreError, Task,
+    HostBudget, Lane, Politeness, StoreError,
     log::Segment,
     queue::Queue,
     seen::Seen,
@@ -60,9 +60,10 @@ impl Work {
 /// What lasts only as long as the process.
 #[derive(Default)]
 pub(crate) struct Live {
-    pub(crate) errands: VecDeque<Box<Task>>,
+    /// Packed, as are those below: there may be one for each of very many hosts.
+    pub(crate) errands: VecDeque<Vec<u8>>,
     /// Tasks that were handed out before, and are due again.
-    pub(crate) returned: VecDeque<Box<Task>>,
+    pub(crate) returned: VecDeque<Vec<u8>>,
     /// Leases out.
     pub(crate) busy: u32,
     /// Tasks handed out and not yet finished or returned.
@@ -90,9 +91,7 @@ impl Host {
     /// What was being fetched when it was packed is due first.
     pub(crate) fn unpack(packed: &[u8]) -> Result<Box<Self>, StoreError> {
         let mut host: Box<Self> = postcard::from_bytes(packed)?;
-        for (_, task) in &host.active {
-            host.live.returned.push_back(Task::unpack(task)?.0.into());
-        }
+        host.live.returned = host.active.iter().map(|(_, task)| task.clone()).collect();
         Ok(host)
     }
 
@@ -111,7 +110,7 @@ impl Host {
         self.active.shrink_to_fit();
         self.live.returned.shrink_to_fit();
         self.live.errands.shrink_to_fit();
-        Ok(postcard::to_stdvec(self)?)
+        Ok(postcard::to_extend(self, Vec::with_capacity(256))?)
     }
 
     pub(crate) fn activate(&mut self, target: Fingerprint, packed: Vec<u8>) {

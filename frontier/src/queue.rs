@@ -35,9 +35,8 @@ impl Queue {
         self.chain.length == 0 && self.in_use.as_ref().is_none_or(|in_use| in_use.fresh.is_empty())
     }
 
-    pub(crate) fn push(&mut self, task: &Task) -> Result<(), StoreError> {
-        self.in_use.get_or_insert_default().fresh.push_back(task.pack()?);
-        Ok(())
+    pub(crate) fn push(&mut self, task: &Task) {
+        self.in_use.get_or_insert_default().fresh.push_back(task.pack());
     }
 
     pub(crate) fn pop(&mut self, store: &mut dyn Store) -> Result<Option<Task>, StoreError> {

@@ -122,6 +122,11 @@ pub(crate) trait Store {
     /// The first note whose name sorts after `name`.
     fn note_after(&mut self, name: &[u8]) -> Result<Option<Pair>, StoreError>;
 
+    /// May take over the start of the next batch, to spare memory. It counts only once that batch is committed.
+    fn write_ahead(&mut self, _segment: &mut Segment, _hosts: &mut Vec<HostRecord>) -> Result<(), StoreError> {
+        Ok(())
+    }
+
     /// Applies all of `batch` or none of it. Only a shared store has anything to deliver, or need of the rest.
     fn commit(&mut self, batch: Batch) -> Result<Option<Delivery>, StoreError>;
 

@@ -42,7 +42,8 @@ impl Task {
         Self { request, retries: 0, rank: 0, is_errand: false }
     }
 
-    pub(crate) fn pack(&self) -> Result<Vec<u8>, StoreError> {
+    /// All of it but `is_errand`, in a fifth of the memory.
+    pub(crate) fn pack(&self) -> Vec<u8> {
         let Request { target, route } = &self.request;
         let pages = [&route.via, &route.began_at].map(|page| page.as_ref().map(url::Url::as_str));
         let packed: Packed<'_> = (
@@ -50,7 +51,8 @@ impl Task {
             (route.seed, route.path.as_str(), pages, route.found_by),
             (self.retries, self.rank),
         );
-        Ok(postcard::to_extend(&packed, Vec::with_capacity(2 * target.url.as_str().len() + 32))?)
+        let room = pages.into_iter().flatten().fold(target.url.as_str().len() + 24, |room, page| room + page.len());
+        postcard::to_extend(&packed, Vec::with_capacity(room)).expect("texts and numbers can always be packed")
     }
 
     /// The task at the start of `bytes`, and its length.

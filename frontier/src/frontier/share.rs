@@ -52,7 +52,7 @@ impl Sharing {
     fn enclose(&mut self, task: &Task, lane: u8) -> Result<(), StoreError> {
         let letter = self.post.letters.entry(host_key(task.request.url()).to_owned()).or_default();
         letter.push(lane);
-        letter.extend(task.pack()?);
+        letter.extend(task.pack());
         Ok(())
     }
 

@@ -10,8 +10,8 @@ use std::{
     path::Path,
 };
 
-use super::{Batch, Delivery, Pair, Store, StoreError};
-use crate::log::Block;
+use super::{Batch, Delivery, HostRecord, Pair, Store, StoreError};
+use crate::log::{Block, Segment};
 
 /// sled's cache counts bytes on disk, and takes several times this in memory.
 const CACHE: u64 = 8 << 20;
@@ -32,6 +32,8 @@ pub(crate) struct Embedded {
     log_end: u64,
     /// The newest record of each host.
     hosts: Vec<Block>,
+    /// The pages of that list that the next commit must store.
+    changed_pages: BTreeSet<usize>,
 }
 
 impl Embedded {
@@ -48,7 +50,7 @@ impl Embedded {
         for page in db.scan_prefix([PAGE]).values() {
             hosts.append(&mut postcard::from_bytes(&page?)?);
         }
-        Ok(Self { db, log, log_end, hosts })
+        Ok(Self { db, log, log_end, hosts, changed_pages: BTreeSet::new() })
     }
 
     /// The packed record of each host, in the order of their ids.
@@ -77,16 +79,25 @@ impl Store for Embedded {
         Ok(self.db.range(range).next().transpose()?.map(|(key, value)| (key[1..].to_vec(), value.to_vec())))
     }
 
-    /// Nothing here is waited for. If a power cut loses a commit, more of the archive is replayed; if it loses
-    /// only the log's part of one, a checksum fails, and the whole store is made again.
-    fn commit(&mut self, Batch { mut segment, hosts, notes, .. }: Batch) -> Result<Option<Delivery>, StoreError> {
-        let (mut batch, mut pages) = (sled::Batch::default(), BTreeSet::new());
-        for host in hosts {
+    /// What lies past the committed end of the log is cut off when the store is next opened.
+    fn write_ahead(&mut self, segment: &mut Segment, hosts: &mut Vec<HostRecord>) -> Result<(), StoreError> {
+        for host in hosts.drain(..) {
             let id = host.id as usize;
             self.hosts.resize(self.hosts.len().max(id + 1), Block::default());
             self.hosts[id] = segment.push(Block::default(), &host.packed);
-            pages.insert(id / HOSTS_A_PAGE);
+            self.changed_pages.insert(id / HOSTS_A_PAGE);
         }
+        self.log.write_all_at(&segment.bytes, segment.address)?;
+        segment.address += segment.bytes.len() as u64;
+        segment.bytes.clear();
+        Ok(())
+    }
+
+    /// Nothing here is waited for. If a power cut loses a commit, more of the archive is replayed; if it loses
+    /// only the log's part of one, a checksum fails, and the whole store is made again.
+    fn commit(&mut self, Batch { mut segment, mut hosts, notes, .. }: Batch) -> Result<Option<Delivery>, StoreError> {
+        self.write_ahead(&mut segment, &mut hosts)?;
+        let (mut batch, pages) = (sled::Batch::default(), std::mem::take(&mut self.changed_pages));
         for (number, page) in self.hosts.chunks(HOSTS_A_PAGE).enumerate().filter(|(number, _)| pages.contains(number)) {
             batch.insert(key(PAGE, &(number as u32).to_be_bytes()), postcard::to_stdvec(page)?);
         }
@@ -96,8 +107,7 @@ impl Store for Embedded {
                 None => batch.remove(key(NOTE, &name)),
             }
         }
-        self.log.write_all_at(&segment.bytes, segment.address)?;
-        self.log_end += segment.bytes.len() as u64;
+        self.log_end = segment.address;
         batch.insert(LOG_END, postcard::to_stdvec(&self.log_end)?);
         self.db.apply_batch(batch)?;
         Ok(None)

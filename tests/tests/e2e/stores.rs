@@ -192,6 +192,27 @@ fn notes_are_committed_with_the_queues(store: &Store) {
     assert_eq!(frontier.note_after(b"a").unwrap(), Some((b"c".to_vec(), b"c".to_vec())));
 }
 
+#[test]
+fn a_commit_of_more_hosts_than_are_written_at_once_comes_back_whole() {
+    let store = Store::Embedded(tempfile::tempdir().unwrap());
+    let (mut frontier, now) = store.with(&[]);
+    let mut open = BTreeSet::new();
+    for commit in 0..2 {
+        for offered in (0..3000).map(|host| task(&format!("h{host}/{commit}/{}", "x".repeat(host % 900)))) {
+            open.insert(offered.request.target.url.clone());
+            assert!(frontier.offer(offered, Lane::Page).unwrap());
+        }
+        frontier.commit(now).unwrap();
+    }
+    drop(frontier);
+    let mut frontier = store.open();
+    while let Next::Fetch(lease, task) = frontier.next(now).unwrap() {
+        frontier.release(lease, Contact::None, now);
+        assert!(open.remove(task.request.url()) && !frontier.offer(*task, Lane::Page).unwrap());
+    }
+    assert_eq!(open.len(), 0);
+}
+
 on_both_stores!(
     a_host_rests_by_the_rules_while_others_go_on,
     a_url_that_waits_for_a_retry_does_not_hold_up_its_host,
