@@ -18,8 +18,8 @@ use fingerpost_model::Digest;
 use fingerpost_tests::*;
 use libdeflater::{CompressionLvl, Compressor};
 
-/// Our runs are short and so vary more; the median of these counts.
-const RUNS: usize = 3;
+/// The two take turns, so that a slow minute falls on both. The median of each counts.
+const ROUNDS: usize = 5;
 
 fn hosts(folder: &Path, count: u64, fill: impl Fn(u64, &Path)) -> Vec<PathBuf> {
     let make = |host: u64| {
@@ -78,40 +78,68 @@ fn floor(urls: &BTreeSet<String>, homes: &[String], roots: &[PathBuf]) -> [f64; 
     seconds
 }
 
+/// One run: what it took, the bytes of its WARC files, and the URLs that it holds with status 200.
+struct Run {
+    usage: Usage,
+    size: f64,
+    urls: usize,
+}
+
+impl Run {
+    fn median(mut runs: Vec<Self>, workload: &str, program: &str) -> Self {
+        runs.sort_by_key(|run| run.usage.wall);
+        let [least, most] = [0, ROUNDS - 1].map(|at| runs[at].usage.wall.as_secs_f64());
+        let run = runs.swap_remove(ROUNDS / 2);
+        let (usage, megabytes, urls) = (run.usage, run.size / 1e6, run.urls);
+        println!(
+            "{workload:<6} {program:<10} {usage} {megabytes:6.1} MB WARC {urls:6} URLs ({least:.2} to {most:.2} s)"
+        );
+        run
+    }
+}
+
+fn settle() {
+    run(&mut std::process::Command::new("sync"));
+}
+
+fn by_wget(nginx: &Nginx) -> (Run, BTreeSet<String>) {
+    let mirror = tempfile::tempdir().unwrap();
+    nginx.take_served();
+    settle();
+    let (_, usage) = measure(&nginx.wget(mirror.path()));
+    let (urls, size) = (nginx.take_served(), fs::metadata(mirror.path().join("wget.warc.gz")).unwrap().len());
+    (Run { usage, size: size as f64, urls: urls.len() }, urls)
+}
+
+fn by_fingerpost(nginx: &Nginx) -> Run {
+    let collection = tempfile::tempdir().unwrap();
+    settle();
+    let (done, usage) = measure(&nginx.capture(collection.path()));
+    done.exits(0);
+    let rows = run(fingerpost().args(["ls", "--json"]).arg(collection.path())).rows();
+    let urls = rows.iter().filter(|row| row["status"] == 200).count();
+    Run { usage, size: size_of_folder(&collection.path().join("archive")) as f64, urls }
+}
+
 fn main() {
     for name in ["site", "wide", "files"].into_iter().filter(|name| is_chosen(name)) {
-        let [sites, mirror] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let sites = tempfile::tempdir().unwrap();
         let roots = match name {
             "site" => DOCS.map(Into::into).into(),
             "wide" => hosts(sites.path(), 50, wide),
             _ => hosts(sites.path(), 4, files),
         };
-        let nginx = Nginx::serve(&roots);
-        let settle = || run(&mut std::process::Command::new("sync"));
-        settle();
-        let (_, theirs) = measure(&nginx.wget(mirror.path()));
-        let (their_urls, their_size) =
-            (nginx.take_served(), fs::metadata(mirror.path().join("wget.warc.gz")).unwrap().len() as f64);
-        drop(mirror);
-        let mut runs = [(); RUNS].map(|()| {
-            let collection = tempfile::tempdir().unwrap();
-            settle();
-            let (done, usage) = measure(&nginx.capture(collection.path()));
-            done.exits(0);
-            let rows = run(fingerpost().args(["ls", "--json"]).arg(collection.path())).rows();
-            let held = rows.iter().filter(|row| row["status"] == 200).count();
-            assert!(held >= their_urls.len(), "{name}: we hold {held} URLs, and wget {}", their_urls.len());
-            (usage, size_of_folder(&collection.path().join("archive")) as f64, held)
-        });
-        runs.sort_by_key(|(usage, ..)| usage.wall);
-        let (ours, our_size, held) = runs[RUNS / 2];
-        println!("{name:<6} wget       {theirs} {:7.1} MB WARC {:6} URLs", their_size / 1e6, their_urls.len());
-        println!("{name:<6} fingerpost {ours} {:7.1} MB WARC {held:6} URLs", our_size / 1e6);
-        println!(
-            "{name:<6} {:.1} times as fast, {:.2} times the size",
-            theirs.wall.div_duration_f64(ours.wall),
-            our_size / their_size
-        );
+        let (nginx, mut their_urls) = (Nginx::serve(&roots), BTreeSet::new());
+        let round = |_| {
+            let ((theirs, urls), ours) = (by_wget(&nginx), by_fingerpost(&nginx));
+            assert!(ours.urls >= theirs.urls, "{name}: we hold {} URLs, and wget {}", ours.urls, theirs.urls);
+            their_urls = urls;
+            (theirs, ours)
+        };
+        let (theirs, ours) = (0..ROUNDS).map(round).unzip();
+        let (theirs, ours) = (Run::median(theirs, name, "wget"), Run::median(ours, name, "fingerpost"));
+        let speed = theirs.usage.wall.div_duration_f64(ours.usage.wall);
+        println!("{name:<6} {speed:.1} times as fast, {:.2} times the size", ours.size / theirs.size);
         let [parse, compress, hash] = floor(&their_urls, &nginx.homes, &roots);
         println!("{name:<6} floor: {parse:.2} s CPU to parse, {compress:.2} to compress, {hash:.2} to hash");
     }
