@@ -23,6 +23,17 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
     File::open(folder)?.sync_all()
 }
 
+/// Has the disk take the first `length` bytes, and frees the cache of all but the last of them. An archive is seldom
+/// read as it is written, and would otherwise push all else out of memory.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables, reason = "other systems take no such advice"))]
+fn write_out(file: &File, length: u64) {
+    let _ = file.sync_data();
+    #[cfg(target_os = "linux")]
+    if let Some(old) = std::num::NonZero::new(length.saturating_sub(WRITE_BEHIND)) {
+        let _ = rustix::fs::fadvise(file, 0, Some(old), rustix::fs::Advice::DontNeed);
+    }
+}
+
 /// A WARC file that is being written. After an error it must be dropped, and mended before it is used.
 pub struct WarcFile {
     folder: PathBuf,
@@ -30,7 +41,7 @@ pub struct WarcFile {
     file: BufWriter<File>,
     hasher: Sha256,
     length: u64,
-    write_behind: SyncSender<()>,
+    write_behind: SyncSender<u64>,
 }
 
 impl WarcFile {
@@ -41,7 +52,7 @@ impl WarcFile {
         sync_folder(folder)?;
         // A write error is reported once to each opening of a file, so this one takes none from the writer's own.
         let (twin, (write_behind, requests)) = (File::open(&path)?, sync_channel(1));
-        std::thread::Builder::new().spawn(move || requests.iter().for_each(|()| _ = twin.sync_data()))?;
+        std::thread::Builder::new().spawn(move || requests.iter().for_each(|length| write_out(&twin, length)))?;
         let file = BufWriter::with_capacity(64 << 10, file);
         Ok(Self { folder: folder.into(), name: name.into(), file, hasher: Sha256::new(), length: 0, write_behind })
     }
@@ -59,7 +70,7 @@ impl WarcFile {
                 self.file.write_all(piece)
             })?;
             if self.length % WRITE_BEHIND + member.len() >= WRITE_BEHIND {
-                let _ = self.write_behind.try_send(());
+                let _ = self.write_behind.try_send(self.length);
             }
             self.length += member.len();
         }
