@@ -54,9 +54,37 @@ pub(super) fn is_eligible(response: &Response) -> bool {
         && !(300..400).contains(&response.status)
 }
 
+/// One bit for each digest that was stored. A clear bit spares a look in the table, which is what most payloads get.
+struct Sieve(Box<[AtomicU64]>);
+
+impl Sieve {
+    const WORDS: usize = 1 << 17;
+
+    fn new() -> Self {
+        Self((0..Self::WORDS).map(|_| AtomicU64::new(0)).collect())
+    }
+
+    fn place(&self, Digest([a, b, c, d, ..]): Digest) -> (&AtomicU64, u64) {
+        let bit = u32::from_le_bytes([a, b, c, d]) as usize;
+        (&self.0[bit / 64 % Self::WORDS], 1 << (bit % 64))
+    }
+
+    fn add(&self, digest: Digest) {
+        let (word, bit) = self.place(digest);
+        word.fetch_or(bit, Ordering::Release);
+    }
+
+    fn may_hold(&self, digest: Digest) -> bool {
+        let (word, bit) = self.place(digest);
+        word.load(Ordering::Acquire) & bit != 0
+    }
+}
+
 pub(super) struct Dedup {
     folder: PathBuf,
     db: sled::Db,
+    /// Only where the table began empty in this run.
+    sieve: Option<Sieve>,
     /// Entries whose records are not yet durable.
     fresh: Mutex<HashMap<Digest, Held>>,
     /// How often they have been stored.
@@ -69,7 +97,8 @@ impl Dedup {
         let folder = archive.collection.state_folder().join("dedup");
         let attempt = || {
             let db = sled::Config::new().path(&folder).cache_capacity(CACHE).open().at("open", &folder)?;
-            let table = Self { folder: folder.clone(), db, fresh: Mutex::default(), commits: 0.into() };
+            let sieve = db.is_empty().then(Sieve::new);
+            let table = Self { folder: folder.clone(), db, sieve, fresh: Mutex::default(), commits: 0.into() };
             table.catch_up(archive).map(|()| table)
         };
         // sled may panic on files that are not its own.
@@ -121,6 +150,7 @@ impl Dedup {
     }
 
     fn store(&self, digest: Digest, held: &Held) -> Result<()> {
+        self.sieve.iter().for_each(|sieve| sieve.add(digest));
         self.db
             .insert(
                 digest.0,
@@ -144,7 +174,9 @@ impl Dedup {
     /// As [`Self::get`], for a digest that was not there at `mark`. That mostly spares a look on the disk.
     pub(super) fn get_since(&self, digest: Digest, mark: Option<u64>) -> Option<Held> {
         let fresh = self.fresh().get(&digest).cloned();
-        fresh.or_else(|| postcard::from_bytes(&(mark != Some(self.mark())).then(|| self.db.get(digest.0))?.ok()??).ok())
+        let may_be_stored =
+            || mark != Some(self.mark()) && self.sieve.as_ref().is_none_or(|sieve| sieve.may_hold(digest));
+        fresh.or_else(|| postcard::from_bytes(&may_be_stored().then(|| self.db.get(digest.0))?.ok()??).ok())
     }
 
     pub(super) fn insert(&self, digest: Digest, held: Held) {
@@ -154,7 +186,9 @@ impl Dedup {
     /// Stores the fresh entries. Their records must be durable.
     pub(super) fn commit(&self) -> Result<()> {
         // What is looked for meanwhile and missed, the writer finds when it looks again.
-        let fresh = std::mem::take(&mut *self.fresh());
+        let mut fresh: Vec<_> = self.fresh().drain().collect();
+        // Neighbours share the pages of the table.
+        fresh.sort_unstable_by_key(|(digest, _)| *digest);
         fresh.iter().try_for_each(|(digest, held)| self.store(*digest, held))?;
         self.commits.fetch_add(1, Ordering::Release);
         Ok(())

@@ -1,5 +1,10 @@
 //! Inline SVG and MathML, with no HTML inside them.
 
+use std::cell::RefCell;
+
+use foldhash::HashMap;
+use html5ever::QualName;
+
 use super::{Builder, Element, Role, Tag};
 use crate::{html::parse_any, tree::NameId};
 
@@ -16,9 +21,43 @@ pub(super) enum Place {
 const INTEGRATION_POINTS: [&str; 9] =
     ["foreignobject", "desc", "title", "mi", "mo", "mn", "ms", "mtext", "annotation-xml"];
 
+const MAX_ANSWERS: usize = 1024;
+const MAX_QUESTION: usize = 64;
+
+thread_local! {
+    /// Every page of a site has the same icons.
+    static ANSWERS: RefCell<HashMap<String, QualName>> = RefCell::default();
+}
+
 impl Place {
     pub(super) fn of_attributes(self) -> Self {
         if self == Self::Svg { Self::SvgAttribute } else { Self::MathMlAttribute }
+    }
+
+    /// html5ever knows which names change their case or namespace, and which end foreign content; so it is asked.
+    fn name(self, written: &str) -> Option<QualName> {
+        let opening = match self {
+            Self::Svg => "<svg><",
+            Self::MathMl => "<math><",
+            Self::SvgAttribute => "<svg ",
+            Self::MathMlAttribute => "<math ",
+        };
+        let question = [opening, written, ">"].concat();
+        ANSWERS.with_borrow_mut(|answers| {
+            if let Some(name) = answers.get(&question) {
+                return Some(name.clone());
+            }
+            let (sample, _) = parse_any(&question);
+            let root = sample.root().child("html")?.child("body")?.children().next()?;
+            let name = match self {
+                Self::Svg | Self::MathMl => root.children().next()?.qualified_name(),
+                Self::SvgAttribute | Self::MathMlAttribute => root.qualified_attributes().next()?.0,
+            };
+            if answers.len() < MAX_ANSWERS && question.len() < MAX_QUESTION {
+                answers.insert(question, name.clone());
+            }
+            Some(name.clone())
+        })
     }
 }
 
@@ -41,23 +80,11 @@ impl<'a> Builder<'a> {
         self.find(is_wanted, |role| !is_foreign(role)).map(|depth| self.close_from(depth))
     }
 
-    /// html5ever knows which names change their case or namespace, and which end foreign content; so it is asked.
     pub(super) fn foreign_name(&mut self, place: Place, written: &'a str) -> Option<NameId> {
         if let Some(name) = self.foreign_names.get(&(place, written)) {
             return Some(*name);
         }
-        let opening = match place {
-            Place::Svg => "<svg><",
-            Place::MathMl => "<math><",
-            Place::SvgAttribute => "<svg ",
-            Place::MathMlAttribute => "<math ",
-        };
-        let (sample, _) = parse_any(&[opening, written, ">"].concat());
-        let root = sample.root().child("html")?.child("body")?.children().next()?;
-        let name = self.writer.name(match place {
-            Place::Svg | Place::MathMl => root.children().next()?.qualified_name(),
-            Place::SvgAttribute | Place::MathMlAttribute => root.qualified_attributes().next()?.0,
-        });
+        let name = self.writer.name(&place.name(written)?);
         self.foreign_names.insert((place, written), name);
         Some(name)
     }
