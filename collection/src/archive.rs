@@ -279,19 +279,24 @@ impl Archive {
 
     /// Every verdict on the work called `id`, oldest first.
     pub fn verdicts_on(&self, id: &str) -> Result<Vec<WorkEntry>> {
-        self.catalogue.entries(&(keys::work(id) + "\t")).collect()
+        standing(self.catalogue.entries(&(keys::work(id) + "\t"))).collect()
     }
 
     /// Every verdict: work by work, and each one's oldest first.
     pub fn verdicts(&self) -> impl Iterator<Item = Result<WorkEntry>> {
-        self.catalogue.entries(keys::WORKS)
+        standing(self.catalogue.entries(keys::WORKS))
     }
 
     /// A verdict with its evidence.
     pub fn work(&self, entry: &WorkEntry) -> Result<Work> {
-        match self.collection.note_at(&entry.place.file, entry.place.offset)? {
+        self.work_at(&entry.place)
+    }
+
+    /// The verdict whose note is at `place`.
+    pub fn work_at(&self, place: &Place) -> Result<Work> {
+        match self.collection.note_at(&place.file, place.offset)? {
             Note::Work(work) => Ok(*work),
-            _ => Err(self.misplaced(&entry.place)),
+            _ => Err(self.misplaced(place)),
         }
     }
 
@@ -316,5 +321,22 @@ pub(crate) fn by_target(entries: impl Iterator<Item = Result<Entry>>) -> impl It
             history.push(next);
         }
         Some(Ok(history))
+    })
+}
+
+/// `verdicts` without those that their own crawl overturned, when it read a further record of the work.
+fn standing(verdicts: impl Iterator<Item = Result<WorkEntry>>) -> impl Iterator<Item = Result<WorkEntry>> {
+    let mut verdicts = verdicts.peekable();
+    std::iter::from_fn(move || {
+        let mut entry = verdicts.next()?;
+        while let Some(later) = verdicts.next_if(|later| match (&entry, later) {
+            (Ok(entry), Ok(later)) => {
+                later.has_several_records && (&later.id, &later.crawl) == (&entry.id, &entry.crawl)
+            }
+            _ => false,
+        }) {
+            entry = later;
+        }
+        Some(entry)
     })
 }

@@ -72,8 +72,7 @@ impl Archive {
                 crawl.sources.get(request.route.seed as usize).is_some_and(|source| source.protocol == Some(protocol));
             for record in page.whole_records().iter().filter(|_| !has_only_headers && chosen) {
                 let name = fingerpost_model::Digest::of(format!("{} {}", request.route.seed, record.identifier)).hex();
-                let listed =
-                    Listed { list: request.url().clone(), protocol, narrowed_to: None, record: record.clone() };
+                let listed = Listed::new(request.url().clone(), protocol, record.clone());
                 let json = serde_json::to_string(&(request.route.seed, listed)).at("write in", &scratch)?;
                 place += 1;
                 by_name

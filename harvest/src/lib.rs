@@ -6,11 +6,13 @@
 mod ask;
 mod files;
 mod guess;
+mod merge;
 mod record;
 mod source;
 mod walk;
 
 pub use ask::Services;
+pub use merge::{merged, only_from};
 pub use record::work_seed;
 pub use source::{Purpose, Source};
 pub use walk::{Memory, Walk};

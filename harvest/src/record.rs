@@ -9,8 +9,28 @@ use crate::files;
 /// The prefix that DSpace comes with. No resolver knows it.
 const UNREGISTERED_PREFIX: &str = "123456789/";
 
-/// The work of a record. `None` if it names no page or file, as a deleted one mostly does not: then only its id is known.
+/// The work of a record and of the others with it. `None` if they name no page or file, as a deleted record mostly does
+/// not: then only its id is known.
 pub fn work_seed(listed: &Listed, seed: u32, resolver: &Url) -> (String, Option<WorkSeed>) {
+    let (id, own) = of_one_record(listed, seed, resolver);
+    let others = listed.others.iter().filter_map(|other| of_one_record(other, seed, resolver).1);
+    let work = own.into_iter().chain(others).reduce(|mut work, other| {
+        for link in other.declared {
+            match work.declared.iter_mut().find(|known| (known.rel, &known.url) == (link.rel, &link.url)) {
+                Some(known) if known.checksums.is_empty() => {
+                    (known.checksums, known.length) = (link.checksums, known.length.or(link.length));
+                }
+                Some(_) => {}
+                None => work.declared.push(link),
+            }
+        }
+        work.citation.fill_from(&other.citation);
+        work
+    });
+    (id, work.map(|work| WorkSeed { record: Some(listed.clone().into()), ..work }))
+}
+
+fn of_one_record(listed: &Listed, seed: u32, resolver: &Url) -> (String, Option<WorkSeed>) {
     let record = &listed.record;
     let read = |names: &[String]| names.iter().filter_map(|name| name.parse().ok()).collect::<Vec<Identifier>>();
     let (mut names, mut declared) = (read(&record.names), record.links.clone());
@@ -43,11 +63,11 @@ pub fn work_seed(listed: &Listed, seed: u32, resolver: &Url) -> (String, Option<
         let is_lasting =
             |name: &&Identifier| !matches!(name, Identifier::Url(_)) && !name.to_string().contains(UNREGISTERED_PREFIX);
         let aliases = names.iter().filter(is_lasting).map(ToString::to_string).filter(|alias| *alias != id).collect();
-        let (id, citation, record) = (id.clone(), (*record.citation).clone(), Some(listed.clone().into()));
+        let (id, citation) = (id.clone(), (*record.citation).clone());
         // Where the record's own date has not settled it, the landing page's does.
         let published =
             listed.narrowed_to.filter(|period| citation.date.as_deref().and_then(|date| period.admits(date)).is_none());
-        WorkSeed { id, aliases, declared, citation, record, published, ..work }
+        WorkSeed { id, aliases, declared, citation, published, ..work }
     });
     (id, work)
 }
@@ -169,12 +189,8 @@ mod tests {
         ] {
             let [names, related] = [names, related].map(|text| text.split_whitespace().map(Into::into).collect());
             let record = Record { identifier: identifier.into(), names, related, ..Record::default() };
-            let listed = Listed {
-                list: "http://r.example/oai/request?verb=ListRecords".parse().unwrap(),
-                protocol: Protocol::OaiPmh,
-                narrowed_to: None,
-                record,
-            };
+            let list = "http://r.example/oai/request?verb=ListRecords".parse().unwrap();
+            let listed = Listed::new(list, Protocol::OaiPmh, record);
             let (id, work) = work_seed(&listed, 0, &"https://doi.org/".parse().unwrap());
             let urls = work
                 .iter()

@@ -54,6 +54,21 @@ impl Source {
         self.published.as_ref()?.parse().ok()
     }
 
+    /// What stands for it in a work's records. Two sets of one repository are one origin, but two formats are two.
+    pub(crate) fn origin(&self) -> String {
+        let whole = Self {
+            purpose: Purpose::Ingest,
+            protocol: self.protocol.filter(|protocol| *protocol != Protocol::OaiPmh),
+            set: None,
+            identifiers: Vec::new(),
+            modified_since: None,
+            modified_until: None,
+            published: None,
+            ..self.clone()
+        };
+        whole.to_string()
+    }
+
     pub(crate) fn modified(&self) -> Period {
         let end = |text: &Option<String>| text.as_deref().and_then(Period::of_date).unwrap_or_default();
         Period { from: end(&self.modified_since).from, until: end(&self.modified_until).until }

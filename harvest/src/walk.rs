@@ -89,9 +89,6 @@ pub struct Walk {
     paging: Paging,
     #[serde(default)]
     sync: Synchrony,
-    /// Records that its caller has put off, to be saved with it.
-    #[serde(default)]
-    pub put_off: Vec<Listed>,
 }
 
 /// What a page is taken in with.
@@ -156,7 +153,6 @@ impl Walk {
             requests: 0,
             paging: Paging::default(),
             sync: Synchrony::default(),
-            put_off: Vec::new(),
         };
         walk.start(services);
         walk
@@ -278,21 +274,20 @@ impl Walk {
     /// Counts a record of `list`, and hands it on if it is wanted. Returns whether it is new.
     fn admit(&mut self, turn: &mut Turn<'_>, list: &Url, record: &Record) -> bool {
         let Some(protocol) = self.report.protocol else { return false };
-        if !turn.memory.add(&self.key("record", &record.identifier)) {
-            return false;
-        }
+        let is_new = turn.memory.add(&self.key("record", &record.identifier));
         let is_wanted = self.source.wants(record) && (protocol != Protocol::Crossref || !record.names.is_empty());
-        self.report.records += 1;
-        self.report.deleted += u64::from(record.deleted);
-        self.report.passed_over += u64::from(!is_wanted);
-        let narrowed_to = self.source.published();
-        turn.found.extend(is_wanted.then(|| Listed {
-            list: list.clone(),
-            protocol,
-            narrowed_to,
-            record: record.clone(),
-        }));
-        true
+        if is_new {
+            self.report.records += 1;
+            self.report.deleted += u64::from(record.deleted);
+            self.report.passed_over += u64::from(!is_wanted);
+        }
+        // Two sitemaps of one site may each declare some of a work's files.
+        if is_wanted && (is_new || protocol == Protocol::Sitemap) {
+            let origin = self.source.origin() + if is_new { "" } else { crate::merge::AGAIN };
+            let listed = Listed::new(list.clone(), protocol, record.clone());
+            turn.found.push(Listed { origin, narrowed_to: self.source.published(), ..listed });
+        }
+        is_new
     }
 
     fn note(&mut self, problem: Reason) {

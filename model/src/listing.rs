@@ -170,6 +170,24 @@ pub struct Listed {
     /// The record.
     #[serde(flatten)]
     pub record: Record,
+    /// The source that gave it, without what only narrows that. A newer record of one origin takes the place of the older.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub origin: String,
+    /// What other lists say of the same work.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub others: Vec<Listed>,
+}
+
+impl Listed {
+    /// A record as it stands on one page of a list.
+    pub fn new(list: Url, protocol: Protocol, record: Record) -> Self {
+        Self { list, protocol, narrowed_to: None, record, origin: String::new(), others: Vec::new() }
+    }
+
+    /// This record and the others.
+    pub fn all(&self) -> impl Iterator<Item = &Self> + Clone {
+        std::iter::once(self).chain(&self.others)
+    }
 }
 
 /// How much of a source was read.

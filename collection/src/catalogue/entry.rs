@@ -96,6 +96,8 @@ pub struct WorkEntry {
     pub title: Option<String>,
     pub(crate) aliases: Vec<String>,
     pub(crate) place: Place,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_several_records: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -88,6 +88,7 @@ impl FileIndex {
                     landing_page: work.landing_page.clone(),
                     title,
                     aliases,
+                    has_several_records: work.record.as_ref().is_some_and(|listed| !listed.others.is_empty()),
                     place,
                 };
                 self.push(keys::work(&work.id), time, &entry)

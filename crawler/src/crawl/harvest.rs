@@ -1,21 +1,28 @@
 //! The policy of a harvest: each source's walk asks for its pages, and its records join the works.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use fingerpost_frontier::{Frontier, Lane, Task};
-use fingerpost_harvest::{Memory, Purpose, Services, Source, Walk, work_seed};
-use fingerpost_model::{Capture, Harvested, Listed, Period, Protocol, Reason, ReasonCode, Record, Rel, Verdict, Work};
+use fingerpost_harvest::{Memory, Purpose, Services, Source, Walk, merged, only_from, work_seed};
+use fingerpost_model::{
+    Capture, Harvested, JobKind, Listed, Period, Protocol, Reason, ReasonCode, Record, Rel, Verdict, Work, WorkSeed,
+};
 use fingerpost_works::Identifier;
 use url::Url;
 
 use super::{
     Plan,
     recheck::Past,
-    works::{Backlogged, Works},
+    tally::Tally,
+    works::{Backlogged, TakenUp, Works},
 };
 
 pub(super) struct Harvest {
     /// By the seeds' numbers. They are committed with the frontier.
     pub(super) walks: Vec<Walk>,
+    /// In a recrawl, all the sources of the job. What others once listed no longer counts beside their records.
+    job_sources: Vec<Source>,
     services: Services,
     resolver: Url,
 }
@@ -45,10 +52,8 @@ impl Memory for Remembered<'_> {
     fn recall(&mut self, url: &str) -> Option<Record> {
         let id = url.parse::<Identifier>().ok()?.to_string();
         let work = self.past.last_verdict(&id).map_err(|error| self.outcome = Err(error)).ok()??;
-        let is_held_as_listed = !is_withdrawn(&work);
-        work.record
-            .filter(|known| is_held_as_listed && known.protocol == Protocol::ResourceSync)
-            .map(|known| known.record)
+        let listed = work.record.as_deref().filter(|_| !is_withdrawn(&work))?;
+        listed.all().find(|known| known.protocol == Protocol::ResourceSync).map(|known| known.record.clone())
     }
 }
 
@@ -58,7 +63,9 @@ fn ask(walk: &Walk, frontier: &mut Frontier) -> Result<()> {
 
 impl Harvest {
     pub(super) fn new(plan: &Plan, walks: Vec<Walk>) -> Self {
-        Self { walks, services: plan.options.services(), resolver: plan.options.resolver() }
+        let lines = plan.seeds.iter().filter(|_| plan.recrawl && plan.kind == JobKind::Harvest);
+        let job_sources = lines.filter_map(|line| line.parse().ok()).collect();
+        Self { walks, job_sources, services: plan.options.services(), resolver: plan.options.resolver() }
     }
 
     pub(super) fn seed(&mut self, plan: &Plan, past: &Past, frontier: &mut Frontier) -> Result<()> {
@@ -87,17 +94,18 @@ impl Harvest {
         self.walks.iter().map(|walk| walk.report().clone()).collect()
     }
 
-    /// Takes in a page of a list. Returns the number of works that it adds.
+    /// Takes in a page of a list.
     pub(super) fn absorb(
         &mut self,
         capture: &Capture,
         past: &Past,
         works: &mut Works,
         frontier: &mut Frontier,
-    ) -> Result<u64> {
+        tally: &mut Tally,
+    ) -> Result<()> {
         let (request, seed) = (&capture.fetch.request, capture.fetch.request.route.seed);
         let is_awaited = |walk: &&mut Walk| walk.request().is_some_and(|awaited| awaited.target == request.target);
-        let Some(walk) = self.walks.get_mut(seed as usize).filter(is_awaited) else { return Ok(0) };
+        let Some(walk) = self.walks.get_mut(seed as usize).filter(is_awaited) else { return Ok(()) };
         let (had_chosen, mut memory) = (walk.report().list.is_some(), Remembered { frontier, past, outcome: Ok(()) });
         let found = walk.absorb(capture, &self.services, &mut memory);
         memory.outcome?;
@@ -105,53 +113,60 @@ impl Harvest {
             tracing::info!("Chose the {protocol} list at {list}.");
         }
         ask(walk, frontier)?;
-        // The first record of a work counts, and a feed says the least, so its records wait for the other lists.
-        let wanted = found.into_iter().filter(|_| walk.source().purpose == Purpose::Ingest);
-        let (from_feed, from_others): (Vec<_>, Vec<_>) = wanted.partition(|listed| listed.protocol == Protocol::Feed);
-        walk.put_off.extend(from_feed);
-        let mut due: Vec<(u32, Listed)> = from_others.into_iter().map(|listed| (seed, listed)).collect();
-        if !self.is_listing() {
-            for (seed, walk) in (0..).zip(&mut self.walks) {
-                due.extend(walk.put_off.drain(..).map(|listed| (seed, listed)));
+        let walk = &self.walks[seed as usize];
+        for listed in found.into_iter().filter(|_| walk.source().purpose == Purpose::Ingest) {
+            let id = work_seed(&listed, seed, &self.resolver).0;
+            let earlier = past.last_verdict(&id)?;
+            let Some(taken_up) = works.taken_up(&id, frontier)? else {
+                if let Some(work) = self.work_of(listed, seed, walk, earlier) {
+                    tally.works_known += u64::from(works.add(work, frontier)?);
+                }
+                continue;
+            };
+            if let Some(work) = self.amended(&taken_up, listed, seed, earlier.as_ref()) {
+                if let TakenUp::Judged(judged) = &taken_up {
+                    tally.retract_work(judged, past.is_news_of_work(judged));
+                }
+                works.amend(Backlogged::Open(work.into()), frontier)?;
             }
         }
-        let mut added = 0;
-        for (seed, listed) in due {
-            if let Some(work) = self.work_of(listed, seed, &self.walks[seed as usize], past)? {
-                added += u64::from(works.add(work, frontier)?);
-            }
-        }
-        Ok(added)
+        Ok(())
     }
 
-    /// What a record asks to be done. `None` if that is nothing.
-    fn work_of(&self, listed: Listed, seed: u32, walk: &Walk, past: &Past) -> Result<Option<Backlogged>> {
-        let (id, mut work) = work_seed(&listed, seed, &self.resolver);
-        let earlier = past.last_verdict(&id)?;
-        let known = earlier.as_ref().and_then(|work| work.record.as_deref());
-        let is_old = is_unchanged_since(&listed, walk.known_until());
-        let listed = match known.and_then(|known| with_feed_entry(known, &listed)) {
-            Some(fuller) => {
-                work = work_seed(&fuller, seed, &self.resolver).1;
-                fuller
+    /// The work as a further record has it, if that changes what is to be fetched.
+    fn amended(&self, taken_up: &TakenUp, listed: Listed, seed: u32, earlier: Option<&Work>) -> Option<WorkSeed> {
+        let known = match taken_up {
+            TakenUp::Due(Backlogged::Open(work)) => work.record.as_deref(),
+            TakenUp::Due(Backlogged::Concluded(work)) | TakenUp::Judged(work) => {
+                work.record.as_deref().filter(|_| !is_withdrawn(work))
             }
-            None => listed,
         };
-        let record = &listed.record;
-        let is_as_listed_before = known.is_some_and(|known| known.record == *record);
+        let known = known.filter(|_| !listed.record.deleted)?;
+        let earlier = earlier.and_then(|work| work.record.as_deref());
+        let [before, after] =
+            [known, &merged(listed, Some(known), earlier)].map(|listed| work_seed(listed, seed, &self.resolver).1);
+        after.filter(|after| before.is_none_or(|before| files_of(&before) != files_of(after)))
+    }
+
+    /// What the first record of a work in this crawl asks to be done. `None` if that is nothing.
+    fn work_of(&self, listed: Listed, seed: u32, walk: &Walk, earlier: Option<Work>) -> Option<Backlogged> {
+        let (known, record) = (earlier.as_ref().and_then(|work| work.record.as_deref()), &listed.record);
+        let is_as_listed_before = known.into_iter().flat_map(Listed::all).any(|known| known.record == *record);
         let was_withdrawn = earlier.as_ref().is_some_and(is_withdrawn);
         if record.deleted {
             let when = record.modified.as_ref().map(|date| format!(" on {date}")).unwrap_or_default();
             let message = format!("The repository withdrew it{when}; what is held of it stays.");
             let reason = Reason::at(&listed.list, ReasonCode::Withdrawn, message);
             let withdraw = |work: Work| Work { reasons: [reason].into_iter().chain(work.reasons).collect(), ..work };
-            return Ok(earlier.filter(|_| !was_withdrawn).map(|work| Backlogged::Concluded(withdraw(work).into())));
+            return earlier.filter(|_| !was_withdrawn).map(|work| Backlogged::Concluded(withdraw(work).into()));
         }
         // A file cannot be asked for only what changed, and some repositories pay no heed when they are.
-        if is_old && is_as_listed_before && !was_withdrawn {
-            return Ok(None);
+        if is_unchanged_since(&listed, walk.known_until()) && is_as_listed_before && !was_withdrawn {
+            return None;
         }
-        Ok(Some(match work {
+        let listed = only_from(&self.job_sources, merged(listed, None, known.filter(|_| !was_withdrawn)));
+        let ((id, work), record) = (work_seed(&listed, seed, &self.resolver), &listed.record);
+        Some(match work {
             Some(work) => Backlogged::Open(work.into()),
             None => {
                 let message = "Its record names no page or file; another --metadata-prefix may.";
@@ -160,22 +175,17 @@ impl Harvest {
                 let work = Work { reasons, citation, ..Work::bare(id, record.identifier.clone(), Verdict::Failed) };
                 Backlogged::Concluded(Work { record: Some(listed.into()), ..work }.into())
             }
-        }))
+        })
     }
 
     /// Adds the job's works that are not complete, and that no list has named anew. Returns how many they are.
     pub(super) fn add_incomplete(&self, past: &Past, works: &mut Works, frontier: &mut Frontier) -> Result<u64> {
         let mut added = 0;
         past.each_incomplete_work(|work| {
-            let seed = work
-                .record
-                .as_ref()
-                .filter(|_| !is_withdrawn(&work))
-                .and_then(|listed| work_seed(listed, 0, &self.resolver).1);
+            let listed = work.record.as_deref().filter(|_| !is_withdrawn(&work)).cloned();
+            let seed = listed.and_then(|listed| work_seed(&only_from(&self.job_sources, listed), 0, &self.resolver).1);
             if let Some(seed) = seed {
-                added += u64::from(
-                    works.add(Backlogged::Open(fingerpost_model::WorkSeed { id: work.id, ..seed }.into()), frontier)?,
-                );
+                added += u64::from(works.add(Backlogged::Open(WorkSeed { id: work.id, ..seed }.into()), frontier)?);
             }
             Ok(())
         })?;
@@ -194,14 +204,10 @@ fn is_unchanged_since(Listed { protocol, record, .. }: &Listed, since: Option<ji
         }
 }
 
-/// If `entry` is a feed's and a fuller list has declared parts of its work, that list's record with what the entry adds.
-fn with_feed_entry(known: &Listed, entry: &Listed) -> Option<Listed> {
-    let is_fuller =
-        entry.protocol == Protocol::Feed && known.protocol != Protocol::Feed && !known.record.links.is_empty();
-    let mut fuller = is_fuller.then(|| known.clone())?;
-    let is_new = |url: &Url| known.record.links.iter().all(|link| link.url != *url);
-    fuller.record.links.extend(entry.record.links.iter().filter(|link| is_new(&link.url)).cloned());
-    Some(fuller)
+/// The files that the records of a work declare, with what they must match.
+fn files_of(work: &WorkSeed) -> BTreeSet<(&Url, Option<u64>, &[String])> {
+    let files = work.declared.iter().filter(|link| matches!(link.rel, Rel::Item | Rel::DescribedBy));
+    files.map(|file| (&file.url, file.length, &*file.checksums)).collect()
 }
 
 fn is_withdrawn(work: &Work) -> bool {

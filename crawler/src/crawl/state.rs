@@ -16,7 +16,7 @@ use super::{
     recheck::Past,
     site::{SeedRedirect, Site},
     tally::Tally,
-    works::Works,
+    works::{Closing, Works},
 };
 
 const CHECKPOINT: &[u8] = b"checkpoint";
@@ -136,10 +136,12 @@ impl State {
                 self.settle(*capture, original.is_some(), place)
             }
             Note::Work(work) => {
-                self.tally.count_work(&work, self.past.is_news_of_work(&work));
-                let was_known =
-                    self.works.as_mut().map(|works| works.close(&work.id, &mut self.frontier)).transpose()?;
-                self.tally.works_known += u64::from(was_known == Some(false));
+                let works = self.works.as_mut();
+                let closing = works.map(|works| works.absorb_verdict(&work, place, &mut self.frontier)).transpose()?;
+                if closing != Some(Closing::Overtaken) {
+                    self.tally.count_work(&work, self.past.is_news_of_work(&work));
+                }
+                self.tally.works_known += u64::from(closing == Some(Closing::Unforeseen));
                 Ok(())
             }
             Note::CrawlStart(_) => self.harvest.revive(&mut self.frontier),
@@ -173,7 +175,7 @@ impl State {
             }
         }
         if let Some(works) = self.works.as_mut().filter(|_| request.target.is_for(Target::LIST)) {
-            self.tally.works_known += self.harvest.absorb(&capture, &self.past, works, &mut self.frontier)?;
+            self.harvest.absorb(&capture, &self.past, works, &mut self.frontier, &mut self.tally)?;
         } else if let Some(works) = &mut self.works {
             if self.site.holds_page(&capture) && fingerpost_works::is_landing_page(&capture) {
                 self.tally.works_known +=

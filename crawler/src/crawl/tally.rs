@@ -64,6 +64,11 @@ fn bump(counts: &mut BTreeMap<String, u64>, key: &str) {
     }
 }
 
+fn remark_on(work: &Work) -> Option<Reason> {
+    let first = work.reasons.first()?;
+    Some(Reason { message: format!("{} is {}. {}", work.id, work.verdict, first.message), ..first.clone() })
+}
+
 impl Tally {
     /// Counts a final capture. In a site capture its problems count too; a work's are in its verdict.
     pub(super) fn count(&mut self, capture: &Capture, is_revisit: bool, is_site: bool, is_news: impl FnOnce() -> bool) {
@@ -171,13 +176,27 @@ impl Tally {
 
     pub(super) fn count_work(&mut self, work: &Work, is_news: bool) {
         *self.works.entry(work.verdict).or_default() += 1;
-        if let Some(first) = work.reasons.first() {
-            self.remark(
-                Reason { message: format!("{} is {}. {}", work.id, work.verdict, first.message), ..first.clone() },
-                || is_news,
-            );
+        if let Some(reason) = remark_on(work) {
+            self.remark(reason, || is_news);
         } else if work.verdict != Verdict::Complete {
             self.new_problems += u64::from(is_news);
+        }
+    }
+
+    /// Undoes [`Self::count_work`], for a work that is to be judged again.
+    pub(super) fn retract_work(&mut self, work: &Work, was_news: bool) {
+        let less = |count: &mut u64| *count = count.saturating_sub(1);
+        self.works.entry(work.verdict).and_modify(less);
+        self.works.retain(|_, count| *count > 0);
+        if let Some(reason) = remark_on(work) {
+            self.attention.entry(reason.code).and_modify(|problems| {
+                less(&mut problems.count);
+                problems.examples.retain(|example| *example != reason);
+            });
+            self.attention.retain(|_, problems| problems.count > 0);
+        }
+        if was_news && (work.verdict != Verdict::Complete || !work.reasons.is_empty()) {
+            less(&mut self.new_problems);
         }
     }
 

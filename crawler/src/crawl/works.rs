@@ -9,10 +9,10 @@ use anyhow::Result;
 use fingerpost_collection::Archive;
 use fingerpost_frontier::{Frontier, Lane, Task};
 use fingerpost_model::{
-    Capture, Digest, Fetch, Hop, Place, Reason, ReasonCode, Request, Target, Verdict, Work, WorkSeed, host_key,
+    Capture, Digest, Fetch, Hop, Listed, Place, Reason, ReasonCode, Request, Target, Verdict, Work, WorkSeed, host_key,
 };
 use fingerpost_works::{Assessment, Captures, Identifier, assess};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use url::Url;
 
 /// Open works finish before others start, since signed URLs and cookies expire.
@@ -28,6 +28,7 @@ const ASK_AGAIN_AT: usize = 8;
 const BACKLOG: u8 = b'w';
 const NUMBER_OF: u8 = b'i';
 const PLACE_OF: u8 = b'p';
+const VERDICT_ON: u8 = b'v';
 const NEXT_NUMBER: &[u8] = b"next work";
 
 fn backlog_name(number: u64) -> Vec<u8> {
@@ -45,6 +46,38 @@ pub(super) enum Backlogged {
     Open(Box<WorkSeed>),
     /// Nothing can be fetched for it, and its verdict only needs writing.
     Concluded(Box<Work>),
+}
+
+impl Backlogged {
+    fn id(&self) -> &str {
+        match self {
+            Self::Open(seed) => &seed.id,
+            Self::Concluded(work) => &work.id,
+        }
+    }
+
+    pub(super) fn record(&self) -> Option<&Listed> {
+        match self {
+            Self::Open(seed) => seed.record.as_deref(),
+            Self::Concluded(work) => work.record.as_deref(),
+        }
+    }
+}
+
+/// How far this crawl has come with a work that a list named.
+pub(super) enum TakenUp {
+    Due(Backlogged),
+    Judged(Box<Work>),
+}
+
+/// What a verdict that has reached the archive is to the crawl.
+#[derive(PartialEq, Eq)]
+pub(super) enum Closing {
+    Awaited,
+    /// In a replay, a verdict may come before its work is known.
+    Unforeseen,
+    /// A further record of the work came meanwhile, so another verdict will follow.
+    Overtaken,
 }
 
 /// What a turn of the works came to.
@@ -127,13 +160,7 @@ impl Works {
 
     /// Returns whether it is new.
     pub(super) fn add(&mut self, work: Backlogged, frontier: &mut Frontier) -> Result<bool> {
-        let name = hashed_name(
-            NUMBER_OF,
-            match &work {
-                Backlogged::Open(seed) => &seed.id,
-                Backlogged::Concluded(work) => &work.id,
-            },
-        );
+        let name = hashed_name(NUMBER_OF, work.id());
         if frontier.note(&name)?.is_some() {
             return Ok(false);
         }
@@ -145,8 +172,41 @@ impl Works {
         Ok(true)
     }
 
-    /// The verdict on a work is in the archive. Returns whether the work was known: in a replay it may not be yet.
-    pub(super) fn close(&mut self, id: &str, frontier: &mut Frontier) -> Result<bool> {
+    /// Puts a work into the backlog again, in the place of what this crawl had taken it for.
+    pub(super) fn amend(&mut self, work: Backlogged, frontier: &mut Frontier) -> Result<()> {
+        let name = hashed_name(NUMBER_OF, work.id());
+        if let Some(number) = frontier.note(&name)?.as_deref().map(read_number) {
+            self.open.remove(&number);
+            frontier.set_note(&backlog_name(number), None);
+            frontier.set_note(&name, None);
+        }
+        self.add(work, frontier).map(drop)
+    }
+
+    pub(super) fn taken_up(&self, id: &str, frontier: &mut Frontier) -> Result<Option<TakenUp>> {
+        let Some(number) = frontier.note(&hashed_name(NUMBER_OF, id))? else { return Ok(None) };
+        if let Some(json) = frontier.note(&backlog_name(read_number(&number)))? {
+            return Ok(Some(TakenUp::Due(read_note(&json)?)));
+        }
+        let Some(json) = frontier.note(&hashed_name(VERDICT_ON, id))? else { return Ok(None) };
+        Ok(Some(TakenUp::Judged(self.archive.work_at(&read_note(&json)?)?.into())))
+    }
+
+    /// Takes in a verdict, whose note is at `place`.
+    pub(super) fn absorb_verdict(&mut self, work: &Work, place: &Place, frontier: &mut Frontier) -> Result<Closing> {
+        if let Some(judged) = work.record.as_deref() {
+            if let Some(TakenUp::Due(due)) = self.taken_up(&work.id, frontier)?
+                && due.record().is_some_and(|due| !due.others.is_empty() && due != judged)
+            {
+                return Ok(Closing::Overtaken);
+            }
+            frontier.set_note(&hashed_name(VERDICT_ON, &work.id), Some(serde_json::to_vec(place)?));
+        }
+        Ok(if self.close(&work.id, frontier)? { Closing::Awaited } else { Closing::Unforeseen })
+    }
+
+    /// Returns whether the work was known.
+    fn close(&mut self, id: &str, frontier: &mut Frontier) -> Result<bool> {
         let (name, number) = (hashed_name(NUMBER_OF, id), frontier.note(&hashed_name(NUMBER_OF, id))?);
         match &number {
             Some(number) => frontier.set_note(&backlog_name(read_number(number)), None),
@@ -209,8 +269,7 @@ impl Works {
             return Ok(None);
         };
         self.cursor = name;
-        let work = serde_json::from_slice(&json).map_err(|_| fingerpost_frontier::StoreError::Unusable)?;
-        Ok(Some((read_number(&self.cursor[1..]), work)))
+        Ok(Some((read_number(&self.cursor[1..]), read_note(&json)?)))
     }
 
     fn open(&mut self, number: u64, mut seed: WorkSeed) -> Result<()> {
@@ -275,6 +334,10 @@ impl Works {
         self.recent.insert(identity, capture.clone());
         Ok(capture)
     }
+}
+
+fn read_note<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
+    Ok(serde_json::from_slice(json).map_err(|_| fingerpost_frontier::StoreError::Unusable)?)
 }
 
 fn read_number(bytes: &[u8]) -> u64 {
