@@ -2,6 +2,7 @@
 
 mod anchors;
 mod citation;
+mod contents;
 mod full_text;
 mod identity;
 mod onward;

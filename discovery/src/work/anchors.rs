@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use url::Url;
 
 use super::{
-    candidate,
+    candidate, contents,
     identity::Identity,
     vocabulary as words,
     zones::{Zone, Zones},
@@ -124,8 +124,13 @@ struct Ranked {
 
 pub(super) fn ranked(document: &Document, zones: &Zones, identity: &Identity) -> Vec<Candidate> {
     let elements = || document.root().elements().filter(|element| zones.at(*element) < Zone::References);
-    let anchors = elements().filter_map(|element| Anchor::of(document, element, zones.at(element)));
-    let mut ranked: Vec<Ranked> = anchors.filter_map(|anchor| judge(anchor, identity)).collect();
+    let rank = |element| {
+        let found = judge(Anchor::of(document, element, zones.at(element))?, identity)?;
+        let is_anothers = found.candidate.role == Role::FullText
+            && contents::is_for_a_listed_work(document, element, &found.candidate.url, identity);
+        (!is_anothers).then_some(found)
+    };
+    let mut ranked: Vec<Ranked> = elements().filter_map(rank).collect();
 
     let is_pdf = |found: &Ranked| found.candidate.format == Some(Format::Pdf);
     let untied = ranked

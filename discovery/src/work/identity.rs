@@ -59,6 +59,13 @@ fn holds(text: &str, token: &str) -> bool {
     })
 }
 
+/// Whether `url` goes on from the path of `page`, as `/a/1.pdf` and `/a/1/file` do from `/a/1.html`.
+pub(super) fn extends(url: &Url, page: &Url) -> bool {
+    let (place, own) = (plain(url), plain(page));
+    let rest = place.strip_prefix(without_page_suffix(&own)).filter(|_| url.host() == page.host() && own.len() > 2);
+    rest.is_some_and(|rest| rest.starts_with(['.', '/', '?', '&']))
+}
+
 impl Identity {
     pub(super) fn of(document: &Document, page: &Url, citation: &Citation, page_title: Option<&str>) -> Self {
         let place = plain(page);
@@ -84,11 +91,15 @@ impl Identity {
 
     /// Whether `url` holds the work's identifier, or extends the page's own path.
     pub(super) fn is_in(&self, url: &Url) -> bool {
-        let (place, own) = (plain(url), plain(&self.page));
-        let extension =
-            place.strip_prefix(without_page_suffix(&own)).filter(|_| url.host() == self.page.host() && own.len() > 2);
-        extension.is_some_and(|rest| rest.starts_with(['.', '/', '?', '&']))
-            || self.doi.iter().chain(&self.tokens).any(|token| holds(&place, token))
+        let place = plain(url);
+        extends(url, &self.page) || self.doi.iter().chain(&self.tokens).any(|token| holds(&place, token))
+    }
+
+    /// Whether the page is `url`, or lies under it as an article does under its journal.
+    pub(super) fn is_at_or_under(&self, url: &Url) -> bool {
+        self.is_the_page(url)
+            || extends(&self.page, url)
+            || without_page_suffix(&plain(url)) == without_page_suffix(&plain(&self.page))
     }
 
     /// Whether `url` holds a DOI, and it is not the work's.

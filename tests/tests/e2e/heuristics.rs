@@ -44,6 +44,32 @@ fn the_pdf_is_found_in_every_way_and_decoys_are_not_taken_for_it() {
 }
 
 #[test]
+fn the_pdf_of_an_article_is_not_that_of_its_issue_however_few_the_articles() {
+    for entry in [
+        "<div><a href=/x/view/12>Salmon in cold water</a><p>J. Roe</div><div><a href=/x/view/12/7>PDF</a></div>",
+        "<p><a href=/x/a1.html>Lachse</a> <a href=/x/a1.pdf>Download PDF</a>",
+        "<ul><li><h3><a href=/papers/salmon>Salmon in cold water</a></h3><a href=/x/f3e1.pdf>PDF</a></ul>",
+        "<div class=obj_article_summary><a href=/p/9><h4>Salmon in cold water</h4></a><a href=/x/get/9>PDF</a></div>",
+        "<p><a href=/w1/3>Salmon in cold water</a> <a href=/w1/3.pdf>PDF</a>",
+    ] {
+        let bench = publisher(html(format!("<meta name=citation_doi content={DOI}><h1>Volume 1, issue 2</h1>{entry}")));
+        bench.web.put("s.example/x/*", pdf("An article")).put("s.example/w1/*", pdf("An article"));
+        verdict(&bench, DOI, "no-content nothing-found");
+    }
+    for neighbour in [
+        "<a href=/x/a1.html>Read it in your browser</a>",
+        "<a href=/x/a1.html>Rivers of the north</a>",
+        "<a href=/>Journal of Rivers</a> <a href=/people/roe>Jane Roe</a>",
+        "<h3><a href=/issue/2>Volume 1, issue 2</a></h3>",
+    ] {
+        let page = format!("<h1>Rivers of the north</h1><div>{neighbour} <a href=/x/a1.pdf>PDF</a></div>");
+        let bench = publisher(html(page));
+        bench.web.put("s.example/x/a1.pdf", pdf("The work"));
+        verdict(&bench, DOI, "complete /x/a1.pdf");
+    }
+}
+
+#[test]
 fn viewers_are_gone_through_with_a_referer() {
     for viewer in [
         "<iframe src='/pdfjs/viewer.html?file=%2Freal'></iframe>",
