@@ -95,6 +95,19 @@ impl Identity {
         extends(url, &self.page) || self.doi.iter().chain(&self.tokens).any(|token| holds(&place, token))
     }
 
+    /// Whether `url` ends in the work's identifier, and so is another address of it.
+    pub(super) fn ends(&self, url: &Url) -> bool {
+        let place = plain(url);
+        self.doi
+            .iter()
+            .chain(&self.tokens)
+            .any(|token| without_page_suffix(&place).ends_with(token) && holds(&place, token))
+    }
+
+    pub(super) fn is_above(&self, url: &Url) -> bool {
+        extends(url, &self.page)
+    }
+
     /// Whether the page is `url`, or lies under it as an article does under its journal.
     pub(super) fn is_at_or_under(&self, url: &Url) -> bool {
         self.is_the_page(url)

@@ -50,6 +50,9 @@ fn the_pdf_of_an_article_is_not_that_of_its_issue_however_few_the_articles() {
         "<p><a href=/x/a1.html>Lachse</a> <a href=/x/a1.pdf>Download PDF</a>",
         "<ul><li><h3><a href=/papers/salmon>Salmon in cold water</a></h3><a href=/x/f3e1.pdf>PDF</a></ul>",
         "<div class=obj_article_summary><a href=/p/9><h4>Salmon in cold water</h4></a><a href=/x/get/9>PDF</a></div>",
+        "<p><a href=/x/article/view/12>Open access and trout</a> <a href=/x/article/download/12/7>PDF</a>",
+        "<div class=toc-item><div class=title><a href=/p/salmon>鲑鱼研究</a></div><a href=/x/get/9>PDF</a></div>",
+        "<div><p><a href=/x/content?article=1001>PDF</a><p><a href=/w1/7>Salmon in cold water</a></div>",
         "<p><a href=/w1/3>Salmon in cold water</a> <a href=/w1/3.pdf>PDF</a>",
     ] {
         let bench = publisher(html(format!("<meta name=citation_doi content={DOI}><h1>Volume 1, issue 2</h1>{entry}")));
@@ -61,6 +64,10 @@ fn the_pdf_of_an_article_is_not_that_of_its_issue_however_few_the_articles() {
         "<a href=/x/a1.html>Rivers of the north</a>",
         "<a href=/>Journal of Rivers</a> <a href=/people/roe>Jane Roe</a>",
         "<h3><a href=/issue/2>Volume 1, issue 2</a></h3>",
+        "<a href=/x/>All working papers</a>",
+        "<a href=/x/a1>Permanent link</a> <a href=/x/a1>https://s.example/x/a1</a>",
+        "<ul><li><h3><a href=/people/roe>Jane Roe</a></h3>",
+        "<ul><li><h2>Rivers</h2><h3><a href=/series/2>Studies of water</a></h3>",
     ] {
         let page = format!("<h1>Rivers of the north</h1><div>{neighbour} <a href=/x/a1.pdf>PDF</a></div>");
         let bench = publisher(html(page));
