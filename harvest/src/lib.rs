@@ -12,7 +12,7 @@ mod source;
 mod walk;
 
 pub use ask::Services;
-pub use merge::{merged, only_from};
+pub use merge::Earlier;
 pub use record::work_seed;
 pub use source::{Purpose, Source};
 pub use walk::{Memory, Walk};

@@ -1,4 +1,7 @@
 //! Several lists may name one work. Their records go together, so that no file that any of them declares is forgotten.
+//!
+//! A source's record counts until the source gives a newer one. But a feed's entry, or a source's second entry for one
+//! work, is never corrected: it is *passing*, and counts only in the crawls that read it.
 
 use fingerpost_model::{Listed, Protocol};
 
@@ -7,40 +10,70 @@ use crate::Source;
 /// Ends the origin of an entry that names a work which its source has named already.
 pub(crate) const AGAIN: &str = " again";
 
-/// `listed` without the records that none of `sources` gave, unless that would leave none.
-pub fn only_from(sources: &[Source], listed: Listed) -> Listed {
-    if listed.others.is_empty() {
-        return listed;
+fn is_passing(listed: &Listed) -> bool {
+    listed.protocol == Protocol::Feed || listed.origin.ends_with(AGAIN)
+}
+
+/// Whether `known` makes it needless to keep `new`. Two sources may agree today, and not tomorrow.
+fn stands_for(known: &Listed, new: &Listed) -> bool {
+    known.record == new.record && (known.origin == new.origin || is_passing(new))
+}
+
+/// The records as one. The first says where the work starts, so it is a lasting one if there is any.
+fn together<'a>(records: impl Iterator<Item = &'a Listed>) -> Option<Listed> {
+    let mut all: Vec<Listed> = records.map(|listed| Listed { others: Vec::new(), ..listed.clone() }).collect();
+    let first = all.iter().position(|listed| !is_passing(listed)).or((!all.is_empty()).then_some(0))?;
+    let first = all.remove(first);
+    Some(Listed { others: all, ..first })
+}
+
+/// The records behind the verdict of an earlier crawl.
+#[derive(Clone, Copy)]
+pub struct Earlier<'a>(pub Option<&'a Listed>);
+
+impl<'a> Earlier<'a> {
+    fn all(self) -> impl Iterator<Item = &'a Listed> + Clone {
+        self.0.into_iter().flat_map(Listed::all)
     }
-    let origins: Vec<String> = sources.iter().map(Source::origin).collect();
-    let is_current = |known: &&Listed| origins.iter().any(|origin| origin == known.origin.trim_end_matches(AGAIN));
-    let mut current = listed.all().filter(is_current).map(alone);
-    current.next().map(|first| Listed { others: current.collect(), ..first }).unwrap_or(listed)
-}
 
-fn alone(listed: &Listed) -> Listed {
-    Listed { others: Vec::new(), ..listed.clone() }
-}
+    fn has(self, listed: &Listed) -> bool {
+        self.all().any(|known| stands_for(known, listed))
+    }
 
-/// `new` with the records that still count beside it: those that this crawl has taken up already, or else those
-/// behind the `earlier` verdict.
-pub fn merged(new: Listed, taken_up: Option<&Listed>, earlier: Option<&Listed>) -> Listed {
-    let is_from_before =
-        |known: &Listed| earlier.into_iter().flat_map(Listed::all).any(|earlier| earlier.record == known.record);
-    let is_replaced =
-        |known: &Listed| known.record == new.record || known.origin == new.origin && is_from_before(known);
-    // A feed drops its entries and never corrects them, so one counts only while it is listed.
-    let is_spent = |known: &Listed| taken_up.is_none() && known.protocol == Protocol::Feed;
-    let kept = taken_up.or(earlier).into_iter().flat_map(Listed::all);
-    let kept = kept.filter(|known| !is_replaced(known) && !is_spent(known));
-    let mut others: Vec<Listed> = kept.map(alone).collect();
-    // The first record says where the work starts, and what is stated of a file that several name. A feed says least.
-    let fuller = others.iter().position(|other| other.protocol != Protocol::Feed);
-    match fuller.filter(|_| new.protocol == Protocol::Feed) {
-        Some(at) => {
-            let first = std::mem::replace(&mut others[at], new);
-            Listed { others, ..first }
-        }
-        None => Listed { others, ..new },
+    /// Whether it must be read again to know which of its records are still listed.
+    fn is_in_doubt(self) -> bool {
+        self.all().count() > 1 && self.all().any(is_passing)
+    }
+
+    /// Whether `new` says nothing that the verdict did not know, and leaves nothing in doubt.
+    pub fn covers(self, new: &Listed) -> bool {
+        self.has(new) && !self.is_in_doubt()
+    }
+
+    /// Those that count without being read again, unless that would leave none. `sources`, if any, are all that the job
+    /// still has.
+    pub fn still_counting(self, sources: &[Source]) -> Option<Listed> {
+        together(self.counting(sources)).or_else(|| self.0.cloned())
+    }
+
+    fn counting(self, sources: &[Source]) -> impl Iterator<Item = &'a Listed> {
+        let is_in_job = |known: &Listed| {
+            sources.is_empty() || sources.iter().any(|source| source.origin() == known.origin.trim_end_matches(AGAIN))
+        };
+        self.all().filter(move |known| !(self.is_in_doubt() && is_passing(known)) && is_in_job(known))
+    }
+
+    /// The first record of the work in this crawl, with those of before that still count.
+    pub fn with_first(self, new: Listed, sources: &[Source]) -> Listed {
+        let kept = self.counting(sources).filter(|known| known.origin != new.origin);
+        together([&new].into_iter().chain(kept)).unwrap_or(new)
+    }
+
+    /// The records that this crawl has `taken_up`, with a further one. `None` if that changes nothing.
+    pub fn with_further(self, new: &Listed, taken_up: &Listed) -> Option<Listed> {
+        let says_the_same = |known: &Listed| stands_for(known, new) && known.narrowed_to == new.narrowed_to;
+        let is_replaced = |known: &Listed| known.origin == new.origin && !is_passing(new) && self.has(known);
+        let kept = taken_up.all().filter(|known| !is_replaced(known));
+        together([new].into_iter().chain(kept)).filter(|_| !taken_up.all().any(says_the_same))
     }
 }

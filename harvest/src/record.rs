@@ -17,14 +17,18 @@ pub fn work_seed(listed: &Listed, seed: u32, resolver: &Url) -> (String, Option<
     let work = own.into_iter().chain(others).reduce(|mut work, other| {
         for link in other.declared {
             match work.declared.iter_mut().find(|known| (known.rel, &known.url) == (link.rel, &link.url)) {
-                Some(known) if known.checksums.is_empty() => {
-                    (known.checksums, known.length) = (link.checksums, known.length.or(link.length));
+                // A file must match what each list says of it.
+                Some(known) => {
+                    known.length = known.length.or(link.length);
+                    known.checksums.retain(|sum| !link.checksums.contains(sum));
+                    known.checksums.extend(link.checksums);
                 }
-                Some(_) => {}
                 None => work.declared.push(link),
             }
         }
         work.citation.fill_from(&other.citation);
+        // One source does not narrow another.
+        work.published.take_if(|period| other.published != Some(*period));
         work
     });
     (id, work.map(|work| WorkSeed { record: Some(listed.clone().into()), ..work }))

@@ -1,10 +1,8 @@
 //! The policy of a harvest: each source's walk asks for its pages, and its records join the works.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use fingerpost_frontier::{Frontier, Lane, Task};
-use fingerpost_harvest::{Memory, Purpose, Services, Source, Walk, merged, only_from, work_seed};
+use fingerpost_harvest::{Earlier, Memory, Purpose, Services, Source, Walk, work_seed};
 use fingerpost_model::{
     Capture, Harvested, JobKind, Listed, Period, Protocol, Reason, ReasonCode, Record, Rel, Verdict, Work, WorkSeed,
 };
@@ -117,24 +115,26 @@ impl Harvest {
         for listed in found.into_iter().filter(|_| walk.source().purpose == Purpose::Ingest) {
             let id = work_seed(&listed, seed, &self.resolver).0;
             let earlier = past.last_verdict(&id)?;
-            let Some(taken_up) = works.taken_up(&id, frontier)? else {
+            let Some(taken_up) = works.backlog.taken_up(&id, frontier)? else {
                 if let Some(work) = self.work_of(listed, seed, walk, earlier) {
-                    tally.works_known += u64::from(works.add(work, frontier)?);
+                    // A narrower source may have had it passed over.
+                    works.put(work, frontier)?;
+                    tally.works_known += 1;
                 }
                 continue;
             };
-            if let Some(work) = self.amended(&taken_up, listed, seed, earlier.as_ref()) {
+            if let Some(work) = self.amended(&taken_up, &listed, seed, earlier.as_ref()) {
                 if let TakenUp::Judged(judged) = &taken_up {
                     tally.retract_work(judged, past.is_news_of_work(judged));
                 }
-                works.amend(Backlogged::Open(work.into()), frontier)?;
+                works.put(Backlogged::Open(work.into()), frontier)?;
             }
         }
         Ok(())
     }
 
-    /// The work as a further record has it, if that changes what is to be fetched.
-    fn amended(&self, taken_up: &TakenUp, listed: Listed, seed: u32, earlier: Option<&Work>) -> Option<WorkSeed> {
+    /// The work as a further record has it, unless that says nothing new.
+    fn amended(&self, taken_up: &TakenUp, listed: &Listed, seed: u32, earlier: Option<&Work>) -> Option<WorkSeed> {
         let known = match taken_up {
             TakenUp::Due(Backlogged::Open(work)) => work.record.as_deref(),
             TakenUp::Due(Backlogged::Concluded(work)) | TakenUp::Judged(work) => {
@@ -142,17 +142,13 @@ impl Harvest {
             }
         };
         let known = known.filter(|_| !listed.record.deleted)?;
-        let earlier = earlier.and_then(|work| work.record.as_deref());
-        let [before, after] =
-            [known, &merged(listed, Some(known), earlier)].map(|listed| work_seed(listed, seed, &self.resolver).1);
-        after.filter(|after| before.is_none_or(|before| files_of(&before) != files_of(after)))
+        let earlier = Earlier(earlier.and_then(|work| work.record.as_deref()));
+        work_seed(&earlier.with_further(listed, known)?, seed, &self.resolver).1
     }
 
     /// What the first record of a work in this crawl asks to be done. `None` if that is nothing.
     fn work_of(&self, listed: Listed, seed: u32, walk: &Walk, earlier: Option<Work>) -> Option<Backlogged> {
-        let (known, record) = (earlier.as_ref().and_then(|work| work.record.as_deref()), &listed.record);
-        let is_as_listed_before = known.into_iter().flat_map(Listed::all).any(|known| known.record == *record);
-        let was_withdrawn = earlier.as_ref().is_some_and(is_withdrawn);
+        let (record, was_withdrawn) = (&listed.record, earlier.as_ref().is_some_and(is_withdrawn));
         if record.deleted {
             let when = record.modified.as_ref().map(|date| format!(" on {date}")).unwrap_or_default();
             let message = format!("The repository withdrew it{when}; what is held of it stays.");
@@ -160,11 +156,12 @@ impl Harvest {
             let withdraw = |work: Work| Work { reasons: [reason].into_iter().chain(work.reasons).collect(), ..work };
             return earlier.filter(|_| !was_withdrawn).map(|work| Backlogged::Concluded(withdraw(work).into()));
         }
+        let known = Earlier(earlier.as_ref().and_then(|work| work.record.as_deref()).filter(|_| !was_withdrawn));
         // A file cannot be asked for only what changed, and some repositories pay no heed when they are.
-        if is_unchanged_since(&listed, walk.known_until()) && is_as_listed_before && !was_withdrawn {
+        if is_unchanged_since(&listed, walk.known_until()) && known.covers(&listed) {
             return None;
         }
-        let listed = only_from(&self.job_sources, merged(listed, None, known.filter(|_| !was_withdrawn)));
+        let listed = known.with_first(listed, &self.job_sources);
         let ((id, work), record) = (work_seed(&listed, seed, &self.resolver), &listed.record);
         Some(match work {
             Some(work) => Backlogged::Open(work.into()),
@@ -180,12 +177,17 @@ impl Harvest {
 
     /// Adds the job's works that are not complete, and that no list has named anew. Returns how many they are.
     pub(super) fn add_incomplete(&self, past: &Past, works: &mut Works, frontier: &mut Frontier) -> Result<u64> {
+        let is_read = |walk: &Walk| walk.report().coverage.is_complete();
+        let has_read_all = !self.job_sources.is_empty() && !self.walks.is_empty() && self.walks.iter().all(is_read);
         let mut added = 0;
         past.each_incomplete_work(|work| {
-            let listed = work.record.as_deref().filter(|_| !is_withdrawn(&work)).cloned();
-            let seed = listed.and_then(|listed| work_seed(&only_from(&self.job_sources, listed), 0, &self.resolver).1);
+            let known = work.record.as_deref().filter(|_| !is_withdrawn(&work));
+            // Where a list has not been read, or not to its end, nothing shows that an entry has left it.
+            let listed = if has_read_all { Earlier(known).still_counting(&self.job_sources) } else { known.cloned() };
+            let seed = listed.and_then(|listed| work_seed(&listed, 0, &self.resolver).1);
             if let Some(seed) = seed {
-                added += u64::from(works.add(Backlogged::Open(WorkSeed { id: work.id, ..seed }.into()), frontier)?);
+                added +=
+                    u64::from(works.backlog.add(Backlogged::Open(WorkSeed { id: work.id, ..seed }.into()), frontier)?);
             }
             Ok(())
         })?;
@@ -202,12 +204,6 @@ fn is_unchanged_since(Listed { protocol, record, .. }: &Listed, since: Option<ji
             None if *protocol == Protocol::ResourceSync => files.all(|file| !file.checksums.is_empty()),
             None => *protocol == Protocol::Feed,
         }
-}
-
-/// The files that the records of a work declare, with what they must match.
-fn files_of(work: &WorkSeed) -> BTreeSet<(&Url, Option<u64>, &[String])> {
-    let files = work.declared.iter().filter(|link| matches!(link.rel, Rel::Item | Rel::DescribedBy));
-    files.map(|file| (&file.url, file.length, &*file.checksums)).collect()
 }
 
 fn is_withdrawn(work: &Work) -> bool {

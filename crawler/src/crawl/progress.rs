@@ -113,7 +113,7 @@ impl Progress {
     fn status(&self, state: &State, waits_for_network: bool, now: Instant) -> LiveStatus {
         let (tally, queued, seconds) =
             (&state.tally, state.frontier.pending(), (now - self.began).as_secs_f64().max(0.25));
-        let (urls, works) = (tally.urls - self.before.0, tally.works_done() - self.before.2);
+        let (urls, works) = (tally.urls - self.before.0, tally.works_done().saturating_sub(self.before.2));
         let (done, left) = if state.site.follows_links() {
             (urls, queued)
         } else {

@@ -137,7 +137,8 @@ impl State {
             }
             Note::Work(work) => {
                 let works = self.works.as_mut();
-                let closing = works.map(|works| works.absorb_verdict(&work, place, &mut self.frontier)).transpose()?;
+                let closing =
+                    works.map(|works| works.backlog.absorb_verdict(&work, place, &mut self.frontier)).transpose()?;
                 if closing != Some(Closing::Overtaken) {
                     self.tally.count_work(&work, self.past.is_news_of_work(&work));
                 }

@@ -41,21 +41,8 @@ fn with_feed() -> Bench {
     bench
 }
 
-fn signmap(number: &str, file: &str) -> Answer {
+pub fn signmap(number: &str, file: &str) -> Answer {
     xml(format!("<urlset>{}</urlset>", entry(number, &format!("<rs:ln rel='item' href='/{file}'/>"))))
-}
-
-/// The names of the items that are held of the first work.
-fn items(bench: &Bench) -> Vec<String> {
-    let work = bench.rows("works", &[]).remove(0);
-    let items = work["resources"].as_array().unwrap().iter().filter(|held| held["role"] == "item");
-    let mut names: Vec<String> = items.map(|item| item["url"].as_str().unwrap().replace(HOME, "")).collect();
-    names.sort();
-    names
-}
-
-fn works_counted(summary: &serde_json::Value) -> u64 {
-    summary["works"].as_object().unwrap().values().map(|count| count.as_u64().unwrap()).sum()
 }
 
 #[test]
@@ -172,84 +159,6 @@ fn a_second_source_does_not_hide_a_missing_file() {
         bench.harvest(sources).exits(3);
         assert_eq!(verdicts(&bench), "1 partial http-404");
     }
-}
-
-#[test]
-fn two_records_of_one_name_are_one_work_with_the_files_of_both() {
-    let sources = ["http://s.example/a", "http://s.example/b"];
-    for sources in [sources, [sources[1], sources[0]]] {
-        let bench = with_works();
-        bench.web.put("s.example/a", signmap("1", "a.csv")).put("s.example/b", signmap("1", "b.csv"));
-        bench.web.put("s.example/a.csv", file("text/csv", "1,2"));
-        let summary = bench.harvest(&[sources[0], sources[1], "--json"]).exits(3).rows().remove(0);
-        assert_eq!((verdicts(&bench).as_str(), works_counted(&summary)), ("1 partial http-404", 1));
-
-        // While one list is away, what it declared still counts.
-        bench.web.put("s.example/a", signmap("1", "c.csv")).put("s.example/b", reply(500, &[], ""));
-        bench.web.put("s.example/c.csv", file("text/csv", "3,4")).put("s.example/a.csv", reply(404, &[], ""));
-        bench.ask("recrawl", &["--max-retries", "0"]).exits(3);
-        assert_eq!(verdicts(&bench), "1 partial http-404");
-        assert_eq!(bench.rows("works", &[])[0]["reasons"][0]["url"], "http://s.example/b.csv");
-
-        // A list that corrects itself is believed.
-        bench.web.put("s.example/b", signmap("1", "d.csv")).put("s.example/d.csv", file("text/csv", "5,6"));
-        bench.ask("recrawl", &[]).exits(0);
-        assert_eq!((verdicts(&bench).as_str(), items(&bench)), ("1 complete", vec!["c.csv".into(), "d.csv".into()]));
-    }
-}
-
-#[test]
-fn a_source_that_has_moved_or_left_the_job_no_longer_declares_its_old_files() {
-    let bench = with_works();
-    bench.web.put("s.example/a", signmap("1", "old.csv"));
-    bench.harvest(&["http://s.example/a"]).exits(3);
-    bench.web.put("s.example/a", moved("/new")).put("s.example/new", signmap("1", "1.pdf"));
-    bench.ask("recrawl", &[]).exits(0);
-    assert_eq!(verdicts(&bench), "1 complete");
-
-    bench.web.put("s.example/b", signmap("1", "b.csv"));
-    bench.harvest(&["http://s.example/b"]).exits(3);
-    let settings = bench.dir.join("fingerpost.toml");
-    let text = std::fs::read_to_string(&settings).unwrap();
-    std::fs::write(settings, text.replace("s.example/b", "s.example/a")).unwrap();
-    bench.ask("recrawl", &[]).exits(0);
-    assert_eq!(verdicts(&bench), "1 complete");
-}
-
-#[test]
-fn a_record_that_comes_after_the_verdict_overturns_it() {
-    let bench = with_works();
-    bench.web.put("s.example/a", signmap("1", "1.pdf"));
-    bench.web.in_turn("s.example/b", [reply(500, &[], ""), signmap("1", "b.csv")]);
-    bench.harvest(&["http://s.example/a", "http://s.example/b", "--max-retries", "0"]).exits(3);
-    assert_eq!(verdicts(&bench), "1 complete");
-    let summary = bench.ask("resume", &["--json"]).exits(3).rows().remove(0);
-    assert_eq!((verdicts(&bench).as_str(), works_counted(&summary)), ("1 partial http-404", 1));
-    assert!(bench.rows("works", &[])[0]["last_complete"].is_null());
-}
-
-#[test]
-fn two_sitemaps_of_one_index_and_two_formats_of_one_repository_both_count() {
-    let bench = with_works();
-    let index = ["a", "b"].map(|name| format!("<sitemap><loc>http://s.example/{name}</loc></sitemap>")).concat();
-    bench.web.put("s.example/index", xml(format!("<sitemapindex>{index}</sitemapindex>")));
-    bench.web.put("s.example/a", signmap("1", "a.csv")).put("s.example/b", signmap("1", "b.csv"));
-    bench.web.put("s.example/a.csv", file("text/csv", "1,2")).put("s.example/b.csv", file("text/csv", "3,4"));
-    bench.harvest(&["http://s.example/index"]).exits(0).says("1 record;");
-    assert_eq!(items(&bench), ["a.csv", "b.csv"]);
-    bench.ask("recrawl", &[]).exits(0);
-    assert_eq!(items(&bench), ["a.csv", "b.csv"]);
-
-    let bench = with_works();
-    oai_repository(&bench.web, BASE, |_, _, hit| {
-        let file =
-            format!("<dc:identifier>http://s.example/{}.csv</dc:identifier>", argument(hit, "metadataPrefix").unwrap());
-        oai(&format!("<ListRecords>{}</ListRecords>", oai_record(1).replace("</dc>", &(file + "</dc>"))))
-    });
-    bench.web.put("s.example/oai_dc.csv", file("text/csv", "1,2"));
-    bench.harvest(&[OAI]).exits(0);
-    bench.harvest(&[OAI, "--metadata-prefix", "qdc"]).exits(3);
-    assert_eq!((verdicts(&bench).as_str(), items(&bench)), ("1 partial http-404", vec!["oai_dc.csv".into()]));
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod fixity;
 mod handover;
 mod harvest;
 mod harvest_coverage;
+mod harvest_merging;
 mod heuristics;
 mod interop;
 mod known_faults;
