@@ -99,7 +99,8 @@ impl Analyser<'_> {
             );
         let is_packed_sitemap = self.analysis.kind == Kind::Gzip && message.purpose == Some(Hop::Manifest);
         if is_text || is_packed_sitemap {
-            let read = (&mut decoded).take(MAX_DECODED).read_to_end(&mut bytes);
+            let room = decoded.fill_buf().map(|at_hand| bytes.reserve(at_hand.len() + 1));
+            let read = room.and_then(|()| (&mut decoded).take(MAX_DECODED).read_to_end(&mut bytes));
             if bytes.len() as u64 > MAX_DECODED {
                 self.analysis.not_analysed = Some("it is larger than 64 MiB when decoded".to_owned());
             } else if is_packed_sitemap {

@@ -170,7 +170,7 @@ pub struct Listed {
     /// The record.
     #[serde(flatten)]
     pub record: Record,
-    /// The source that gave it, without what only narrows that. A newer record of one origin takes the place of the older.
+    /// The source that gave it, without what only narrows that. A newer record of one origin replaces the older.
     #[serde(default, skip_serializing_if = "is_default")]
     pub origin: String,
     /// What other lists say of the same work.

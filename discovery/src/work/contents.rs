@@ -20,12 +20,15 @@ pub(super) fn is_for_a_listed_work(document: &Document, link: Node<'_>, file: &U
     link.ancestors().take(MAX_ENTRY_DEPTH).take_while(is_small).any(|entry| {
         entry.named("a").any(|title| {
             let Some(page) = other_work(document, title, identity) else { return false };
-            let is_listed_here =
-                || is_an_entry(entry) && heads(entry, title) || is_a_numbered_part(&page, title, identity);
-            if identity.is_in(file) && !identity.is_in(&page) {
-                return false;
+            match identity.is_in(file) {
+                // An article's DOI or path may go on from its issue's.
+                true => identity.is_in(&page) && is_file_of(&page, file),
+                false => {
+                    is_file_of(&page, file)
+                        || is_an_entry(entry) && heads(entry, title)
+                        || is_a_numbered_part(&page, title, identity)
+                }
             }
-            is_file_of(&page, file) || !identity.is_in(file) && is_listed_here()
         })
     })
 }
@@ -35,8 +38,10 @@ fn other_work(document: &Document, link: Node<'_>, identity: &Identity) -> Optio
     let label = link.text().to_lowercase();
     let is_a_way_to_read = || {
         let way = pattern!(
-            r"^(?:read|view|show|open|see) (?:it|this|in|on|online|more|all|(?:the )?(?:full|article|paper|record|item))\b",
-            r"|^(?:(?:lire|voir|leer|ver|ler) |https?:)|\b(?:html|abstract|lesen|permalink|(?:permanent|persistent|stable) (?:link|url))$",
+            r"^(?:read|view|show|open|see) (?:it|this|in|on|online|more|all)\b",
+            r"|^(?:read|view|show|open|see) (?:the )?(?:full|article|paper|record|item)\b",
+            r"|^(?:(?:lire|voir|leer|ver|ler) |https?:)",
+            r"|\b(?:html|abstract|lesen|permalink|(?:permanent|persistent|stable) (?:link|url))$",
         );
         words::is_generic(&label)
             || words::says_pdf(&label)

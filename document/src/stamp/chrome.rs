@@ -65,9 +65,10 @@ pub(super) fn is_main(element: Node<'_>) -> bool {
 
 /// Whether what is inside `element` belongs to a part of the page, so that a header there is not the site's.
 pub(super) fn is_sectioning(element: Node<'_>) -> bool {
+    let is_a_part = |word: &str| ["post", "entry", "article"].iter().any(|name| word.eq_ignore_ascii_case(name));
     matches!(element.name(), "article" | "section" | "blockquote" | "figure")
         || is_main(element)
-        || ["post", "entry", "article"].iter().any(|name| element.has_token("class", name))
+        || element.attribute("class").is_some_and(|class| class.split_ascii_whitespace().any(is_a_part))
 }
 
 pub(super) struct Chrome<'a> {
