@@ -29,7 +29,7 @@ use crate::{
 };
 
 /// The most seen targets indexed in memory, at about 15 bytes each. Past it, idle hosts' indexes are dropped.
-const MAX_LOADED: usize = 8_000_000;
+const MAX_LOADED: usize = 12_000_000;
 
 /// A commit that touches many hosts is handed to the store in pieces of about this size.
 const WRITE_AHEAD_BYTES: usize = 256 << 10;
